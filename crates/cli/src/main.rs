@@ -1,0 +1,3 @@
+//! The `reglaze-cli` program.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The `reglaze-replay` program.
+
+fn main() {}

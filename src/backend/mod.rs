@@ -1,0 +1,1 @@
+//! Back ends: from the IR to a host's shader format.

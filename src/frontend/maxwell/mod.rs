@@ -1,0 +1,1 @@
+//! The Nintendo Switch's GPU, second-generation Maxwell (SM 5.3).
