@@ -1,3 +1,3 @@
-//! The `reglaze-replay` program.
+//! Replays recorded draws through reglaze.
 
 fn main() {}
