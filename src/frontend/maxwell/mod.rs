@@ -1,1 +1,3 @@
 //! The Nintendo Switch's GPU, second-generation Maxwell (SM 5.3).
+
+pub mod isa;
