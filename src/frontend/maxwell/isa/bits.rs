@@ -83,6 +83,19 @@ impl Bits {
             None => value ^ self.flipped,
         }
     }
+
+    /// `word` with the field set to `value`, as far as it fits. Reading it back tells whether it did.
+    pub fn write(&self, word: u64, value: u64) -> u64 {
+        let stored = match self.pattern {
+            Some(_) if value == 0 => return word,
+            Some(pattern) => pattern,
+            None => value ^ self.flipped,
+        };
+        self.pieces.iter().fold(word, |word, piece| {
+            let mask = mask(piece.width) << piece.position;
+            word & !mask | stored >> piece.shift << piece.position & mask
+        })
+    }
 }
 
 impl Piece {

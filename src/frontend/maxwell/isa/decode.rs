@@ -84,6 +84,12 @@ impl Opcode {
         self.description().mnemonic
     }
 
+    /// A word of each of the opcode's forms, whose other bits are those of `operands`.
+    /// Random operands make input for a fuzzer; [`decode`] refuses the words that have a reserved modifier.
+    pub fn words(self, operands: u64) -> impl Iterator<Item = u64> {
+        self.description().forms.iter().map(move |form| operands & !form.mask | form.value)
+    }
+
     /// Whether bits 16 to 19 are a guard. The other instructions always execute.
     #[inline]
     pub const fn has_guard(self) -> bool {

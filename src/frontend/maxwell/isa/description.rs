@@ -56,6 +56,23 @@ pub(super) struct Field {
     pub alternative: &'static [(u8, Bits)],
 }
 
+impl Field {
+    /// The field's layout in `word`, which has the given form.
+    pub fn layout_in(&self, word: u64, form: u8) -> Bits {
+        let selected = self.alternative.iter().find(|(selector, _)| word >> selector & 1 != 0);
+        selected.map_or_else(|| (self.layout)(form), |(_, layout)| *layout)
+    }
+
+    /// The raw value of a field that the text leaves out.
+    pub fn default(&self) -> u64 {
+        match self.kind {
+            Kind::Reg => 255,
+            Kind::Pred => 7,
+            _ => 0,
+        }
+    }
+}
+
 /// What a field's raw value means, as far as its text depends on it.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kind {

@@ -12,12 +12,21 @@
 //! assert_eq!(fadd.b(), Operand::Immediate(1f32.to_bits()));
 //! ```
 
+mod assemble;
 mod bits;
 mod decode;
 mod description;
+mod disassemble;
+mod number;
 mod operand;
+mod syntax;
 mod table;
 
+pub use assemble::{AssembleError, assemble};
 pub use decode::{DecodeError, Instruction, Opcode, decode, guard};
+pub use disassemble::{disassemble, listing};
 pub use operand::{Operand, Pred, Reg, Target};
 pub use table::*;
+
+/// The size of a scheduling word with the three instructions after it, in bytes.
+pub const BUNDLE_SIZE: usize = 32;
