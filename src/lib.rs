@@ -3,4 +3,27 @@
 #![forbid(unsafe_code)]
 
 pub mod backend;
+mod bindings;
+mod compiler;
+mod error;
 pub mod frontend;
+mod guest;
+mod host;
+mod info;
+pub mod ir;
+mod limits;
+mod passes;
+mod pipeline;
+
+pub use bindings::{Binding, BindingTable, Bindings, Bound, Request, Resource, SequentialBindings};
+pub use compiler::{Compiler, Module, Shader};
+pub use error::{Error, Result};
+pub use guest::{GuestState, Launch, PoolSizes, TextureState};
+pub use host::{Approximations, Capabilities, Host, Quirks, Target};
+pub use info::{Features, Info, Usage, Used};
+pub use ir::Stage;
+pub use limits::Limit;
+pub use pipeline::{
+    AlphaTest, AttributeType, Domain, DrawParameter, FeedbackBuffer, InputTopology, Linkage, PipelineState,
+    Spacing, Tessellation, Varyings, draw_value,
+};

@@ -1,1 +1,33 @@
 //! Back ends: from the IR to a host's shader format.
+
+use crate::bindings::BindingTable;
+use crate::error::{Error, Result};
+use crate::host::{Host, Target};
+use crate::info::Info;
+use crate::ir::Program;
+use crate::pipeline::{Linkage, PipelineState};
+
+/// All that a back end reads. The passes have already fitted the program to the host and the pipeline.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Job<'a> {
+    pub program: &'a Program,
+    pub info: &'a Info,
+    pub host: &'a Host,
+    pub state: &'a PipelineState,
+    pub linkage: &'a Linkage,
+    pub bindings: &'a BindingTable,
+}
+
+/// Each back end's memory.
+#[derive(Debug, Default)]
+pub(crate) struct Backends {}
+
+impl Backends {
+    /// The module's words, in a vector of just their size.
+    pub fn emit(&mut self, job: Job) -> Result<Vec<u32>> {
+        match job.host.target {
+            Target::Spirv { .. } => Err(Error::HostLacks("a SPIR-V back end")),
+            Target::Dxil { .. } => Err(Error::HostLacks("a DXIL back end")),
+        }
+    }
+}

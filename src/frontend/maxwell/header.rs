@@ -24,8 +24,13 @@ const INPUT_MAP: u32 = 160;
 const MAP_WORDS: u32 = 240;
 const OUTPUT_MAP: u32 = INPUT_MAP + MAP_WORDS;
 
-const STAGES: [(u32, Stage); 5] =
-    [(1, Stage::Vertex), (2, Stage::TessControl), (3, Stage::TessEval), (4, Stage::Geometry), (5, Stage::Fragment)];
+const STAGES: [(u32, Stage); 5] = [
+    (1, Stage::Vertex),
+    (2, Stage::TessControl),
+    (3, Stage::TessEval),
+    (4, Stage::Geometry),
+    (5, Stage::Fragment),
+];
 const TOPOLOGIES: [(u32, OutputTopology); 3] =
     [(1, OutputTopology::Points), (6, OutputTopology::LineStrip), (7, OutputTopology::TriangleStrip)];
 const INTERPOLATIONS: [(u32, Interpolation); 3] =
@@ -151,7 +156,16 @@ impl Header {
         let colors_and_system = used(448) & 0xff | self.get(464, 16) << 16;
         let generics = [192, 256, 320, 384].map(pairs);
         let [a, b, c, d] = generics;
-        AttributeMask::from_words([self.words[5], a, b, c, d, colors_and_system, pairs(480), used(544) & 0xff])
+        AttributeMask::from_words([
+            self.words[5],
+            a,
+            b,
+            c,
+            d,
+            colors_and_system,
+            pairs(480),
+            used(544) & 0xff,
+        ])
     }
 
     /// The attributes that the program writes. A fragment program has [`Self::color_mask`] instead.

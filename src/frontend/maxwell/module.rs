@@ -116,7 +116,10 @@ fn tessellation(mode: u32) -> Result<Tessellation, ModuleError> {
 }
 
 fn slice<'a>(bytes: &'a [u8], offset: u32, size: u32, part: &'static str) -> Result<&'a [u8], ModuleError> {
-    bytes.get(offset as usize..).and_then(|rest| rest.get(..size as usize)).ok_or(ModuleError::Truncated(part))
+    bytes
+        .get(offset as usize..)
+        .and_then(|rest| rest.get(..size as usize))
+        .ok_or(ModuleError::Truncated(part))
 }
 
 fn words<const N: usize>(bytes: &[u8], offset: u32, part: &'static str) -> Result<[u32; N], ModuleError> {
@@ -130,7 +133,8 @@ mod tests {
 
     /// A module with 0x60 bytes of code, then 0x20 of constants.
     fn file(stage: u32, details: [u32; 5]) -> Vec<u8> {
-        let mut words = vec![u32::from_le_bytes(*Module::MAGIC), 24, 0x100, 0x80, 24, 1, stage, 0, 8, 0x60, 0x20, 0];
+        let mut words =
+            vec![u32::from_le_bytes(*Module::MAGIC), 24, 0x100, 0x80, 24, 1, stage, 0, 8, 0x60, 0x20, 0];
         words.extend(details);
         words.resize(0x40, 0);
         words.extend(0..0x20);
@@ -150,7 +154,10 @@ mod tests {
     fn reads_the_tessellation_mode() {
         let mode = |mode| Module::parse(&file(4, [mode, 0, 0, 0, 0])).map(|module| module.tessellation);
         let (domain, spacing) = (Domain::Quads, Spacing::FractionalOdd);
-        assert_eq!(mode(0x312), Ok(Some(Tessellation { domain, spacing, clockwise: true, point_mode: false })));
+        assert_eq!(
+            mode(0x312),
+            Ok(Some(Tessellation { domain, spacing, clockwise: true, point_mode: false }))
+        );
         assert_eq!(mode(0x303), Err(ModuleError::UnknownTessellation(0x303)));
     }
 

@@ -1,0 +1,168 @@
+//! Where a shader's resources are bound. The caller decides.
+
+use smallvec::SmallVec;
+
+use crate::host::Target;
+use crate::info::{Info, Usage};
+use crate::ir::{Source, Stage, TextureType};
+
+/// Something that a shader needs bound. Indices are into the lists of [`Info`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Resource {
+    /// The constant buffer in this slot.
+    ConstantBuffer(u8),
+    /// A storage buffer.
+    StorageBuffer(u16),
+    /// A texture of type [`TextureType::Buffer`].
+    TextureBuffer(u16),
+    /// An image of type [`TextureType::Buffer`].
+    ImageBuffer(u16),
+    /// A texture and its sampler in one descriptor.
+    CombinedTexture(u16),
+    /// A texture without its sampler.
+    Texture(u16),
+    /// The sampler of this texture.
+    Sampler(u16),
+    /// An image.
+    Image(u16),
+    /// The [draw values](crate::draw_value), as a constant buffer.
+    DrawValues,
+}
+
+/// A descriptor set and binding number in Vulkan, or a register space and register in Direct3D.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Binding {
+    /// The set or space.
+    pub set: u32,
+    /// The binding number or first register.
+    pub number: u32,
+}
+
+/// A resource that needs a binding.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// The resource.
+    pub resource: Resource,
+    /// Its number of descriptors.
+    pub count: u32,
+    /// How many numbers it takes up: 1 in Vulkan, and `count` in Direct3D.
+    pub numbers: u32,
+    /// The shader's record, into which the resource points.
+    pub info: &'a Info,
+}
+
+/// The caller's binding model.
+pub trait Bindings {
+    /// Places one resource. Calls come in the order of [`Resource`]'s variants, each sampler after its texture.
+    fn bind(&mut self, request: Request) -> Binding;
+
+    /// Whether samplers are bound apart from textures. In Direct3D and for pools they always are.
+    fn separate_samplers(&self) -> bool {
+        false
+    }
+
+    /// The offset in bytes of the draw values in Vulkan's push constants, or `None` to bind them as a buffer.
+    fn push_constant_offset(&self, _stage: Stage) -> Option<u32> {
+        Some(0)
+    }
+}
+
+/// yuzu's model: one set, with numbers that run on from each resource and stage to the next.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct SequentialBindings {
+    /// What the next resource gets.
+    pub next: Binding,
+    /// Whether samplers are bound apart from textures.
+    pub separate_samplers: bool,
+}
+
+impl Bindings for SequentialBindings {
+    fn bind(&mut self, request: Request) -> Binding {
+        let binding = self.next;
+        self.next.number = binding.number.saturating_add(request.numbers);
+        binding
+    }
+
+    fn separate_samplers(&self) -> bool {
+        self.separate_samplers
+    }
+}
+
+/// A resource with its binding.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Bound {
+    /// The resource.
+    pub resource: Resource,
+    /// Where it is bound.
+    pub binding: Binding,
+    /// Its number of descriptors.
+    pub count: u32,
+}
+
+/// Every binding of one shader: what a descriptor set layout or a root signature is built from.
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
+pub struct BindingTable {
+    /// The resources, in the order in which they were placed.
+    pub entries: SmallVec<[Bound; 12]>,
+    /// The offset of the draw values in the push constants, if the shader reads them from there.
+    pub push_constant_offset: Option<u32>,
+}
+
+impl BindingTable {
+    /// Asks `bindings` where each resource of `info` goes.
+    pub(crate) fn assign(info: &Info, target: Target, bindings: &mut dyn Bindings) -> Self {
+        let direct3d = matches!(target, Target::Dxil { .. });
+        let separate_samplers = direct3d || bindings.separate_samplers();
+        let push_constant_offset =
+            if direct3d || info.draw_values == 0 { None } else { bindings.push_constant_offset(info.stage) };
+        let mut entries = SmallVec::new();
+        let mut bind = |resource, count| {
+            let binding =
+                bindings.bind(Request { resource, count, numbers: if direct3d { count } else { 1 }, info });
+            entries.push(Bound { resource, binding, count });
+        };
+        let textures = |buffers| {
+            (0..)
+                .zip(&info.textures)
+                .filter(move |(_, used)| (used.resource.ty == TextureType::Buffer) == buffers)
+        };
+        let images = |buffers| {
+            (0..)
+                .zip(&info.images)
+                .filter(move |(_, used)| (used.resource.ty == TextureType::Buffer) == buffers)
+        };
+
+        info.constant_buffers().for_each(|(slot, _)| bind(Resource::ConstantBuffer(slot), 1));
+        (0..info.storage_buffers.len()).for_each(|index| bind(Resource::StorageBuffer(index as u16), 1));
+        textures(true)
+            .for_each(|(index, used)| bind(Resource::TextureBuffer(index), used.resource.source.count()));
+        images(true)
+            .for_each(|(index, used)| bind(Resource::ImageBuffer(index), used.resource.source.count()));
+        for (index, used) in textures(false) {
+            let count = used.resource.source.count();
+            let samplers = match used.resource.source {
+                Source::Pool { samplers, .. } => Some(samplers),
+                _ => separate_samplers.then_some(count),
+            };
+            bind(
+                if samplers.is_some() { Resource::Texture(index) } else { Resource::CombinedTexture(index) },
+                count,
+            );
+            if let Some(samplers) = samplers.filter(|_| used.usage.contains(Usage::SAMPLED)) {
+                bind(Resource::Sampler(index), samplers);
+            }
+        }
+        images(false).for_each(|(index, used)| bind(Resource::Image(index), used.resource.source.count()));
+        if info.draw_values != 0 && push_constant_offset.is_none() {
+            bind(Resource::DrawValues, 1);
+        }
+        Self { entries, push_constant_offset }
+    }
+
+    /// Where `resource` is bound, if the shader uses it.
+    pub fn get(&self, resource: Resource) -> Option<Binding> {
+        self.entries.iter().find(|bound| bound.resource == resource).map(|bound| bound.binding)
+    }
+}

@@ -1,0 +1,122 @@
+//! The driver: guest code to a shader, and a shader to a module.
+
+use crate::backend::{Backends, Job};
+use crate::bindings::{BindingTable, Bindings};
+use crate::error::Result;
+use crate::guest::GuestState;
+use crate::host::Host;
+use crate::info::Info;
+use crate::ir::{Builder, Program, Stage};
+use crate::passes::{Context, Passes};
+use crate::pipeline::{Linkage, PipelineState};
+
+/// A translated program. It suits any host and pipeline, and can be kept and shared between threads.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Shader {
+    program: Program,
+    info: Info,
+    code_size: usize,
+}
+
+impl Shader {
+    /// Its IR.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// What it uses before it is fitted to a host and pipeline. Bind resources from [`Module::info`].
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+
+    /// The bytes of guest code up to the furthest instruction that it can reach, header included.
+    pub fn code_size(&self) -> usize {
+        self.code_size
+    }
+}
+
+/// A shader in the host's form.
+#[derive(Clone, PartialEq, Debug)]
+#[non_exhaustive]
+pub struct Module {
+    /// The SPIR-V module or DXIL container.
+    pub words: Vec<u32>,
+    /// What it uses.
+    pub info: Info,
+    /// Where its resources are bound.
+    pub bindings: BindingTable,
+}
+
+impl Module {
+    /// The module as the bytes of a file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+}
+
+/// Translates and emits shaders. It holds nothing but memory to work in, so keep one for each thread.
+#[derive(Debug, Default)]
+pub struct Compiler {
+    passes: Passes,
+    backends: Backends,
+}
+
+impl Compiler {
+    /// A compiler with no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Translates the Maxwell program that `guest` holds.
+    pub fn translate(&mut self, stage: Stage, guest: &mut dyn GuestState) -> Result<Shader> {
+        self.passes.ir.reset(crate::ir::Layout::new(stage));
+        self.run_passes(guest, 0)
+    }
+
+    /// Makes a shader of what another front end has built. `builder` must be reset before it is used again.
+    pub fn finish(&mut self, builder: &mut Builder) -> Result<Shader> {
+        std::mem::swap(builder, &mut self.passes.ir);
+        let shader = self.run_passes(&mut &[][..], 0);
+        std::mem::swap(builder, &mut self.passes.ir);
+        shader
+    }
+
+    /// Makes a shader of a program, such as one that was parsed from text.
+    pub fn import(&mut self, program: &Program) -> Result<Shader> {
+        self.passes.fold(program)?;
+        self.run_passes(&mut &[][..], 0)
+    }
+
+    /// Emits `shader` on its own: it declares each input that it reads and each output that it writes.
+    pub fn emit(
+        &mut self,
+        shader: &Shader,
+        host: &Host,
+        state: &PipelineState,
+        bindings: &mut dyn Bindings,
+    ) -> Result<Module> {
+        self.emit_linked(shader, host, state, &Linkage::default(), bindings)
+    }
+
+    /// Emits `shader` for its place in a pipeline.
+    pub fn emit_linked(
+        &mut self,
+        shader: &Shader,
+        host: &Host,
+        state: &PipelineState,
+        linkage: &Linkage,
+        bindings: &mut dyn Bindings,
+    ) -> Result<Module> {
+        let unit =
+            self.passes.before_emitting(&shader.program, &shader.info, Context { host, state, linkage })?;
+        let (program, info) = (unit.program(), unit.info());
+        let bindings = BindingTable::assign(info, host.target, bindings);
+        let words = self.backends.emit(Job { program, info, host, state, linkage, bindings: &bindings })?;
+        Ok(Module { words, info: info.clone(), bindings })
+    }
+
+    fn run_passes(&mut self, guest: &mut dyn GuestState, code_size: usize) -> Result<Shader> {
+        let unit = self.passes.after_translation(guest)?;
+        Ok(Shader { program: unit.program().clone(), info: unit.info().clone(), code_size })
+    }
+}

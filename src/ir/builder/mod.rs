@@ -1,0 +1,292 @@
+//! Builds a program in one forward sweep: types are checked, constants folded, values numbered and phis placed as
+//! the instructions arrive.
+
+mod control;
+mod fold;
+mod numbering;
+mod operations;
+mod variables;
+
+use hashbrown::HashMap;
+
+use self::control::Constructs;
+use self::numbering::Numbering;
+pub use self::variables::Variable;
+use self::variables::Variables;
+use super::{Code, Effect, Inst, Layout, Opcode, Resources, Type, TypeError, Value};
+use crate::limits::Limit;
+
+/// A misuse of the [`Builder`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// An operand has the wrong type.
+    #[error(transparent)]
+    Type(#[from] TypeError),
+    /// Control flow is not properly nested, or a variable or resource is used where it does not exist.
+    #[error("{0}")]
+    Structure(&'static str),
+    /// The program is past a stated limit.
+    #[error(transparent)]
+    Limit(#[from] Limit),
+}
+
+/// Makes a program, which [`Compiler::finish`](crate::Compiler::finish) turns into a shader.
+///
+/// There is a method for each [`Opcode`]. Those that work on scalars take vectors too, component by component.
+/// Methods don't fail: the first misuse is remembered, and finishing reports it.
+///
+/// ```
+/// use reglaze::ir::{Attribute, Builder, Layout, Stage, Value};
+///
+/// let mut ir = Builder::new(Layout::new(Stage::Fragment));
+/// let angle = ir.load_attribute(Attribute::Generic(0, 0), Value::NONE);
+/// let red = ir.sin(angle);
+/// ir.store_color(0, red);
+///
+/// let shader = reglaze::Compiler::new().finish(&mut ir)?;
+/// assert_eq!(shader.info().stores_color[0], 0b0001);
+/// # Ok::<(), reglaze::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Builder {
+    pub(crate) layout: Layout,
+    pub(crate) resources: Resources,
+    pub(crate) code: Code,
+    /// Each constant once, by its integer type and bits.
+    interned: HashMap<(u64, Type), Value>,
+    /// The same constants in the order in which they were made.
+    pub(crate) constants: Vec<Value>,
+    numbering: Numbering,
+    variables: Variables,
+    constructs: Constructs,
+    /// Counts the instructions that must not run where they weren't asked for.
+    guarded: u32,
+    /// Where the body ends, once it has. What is built after that runs before the body.
+    pub(crate) body_end: Option<usize>,
+    error: Option<BuildError>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::new(Layout::default())
+    }
+}
+
+impl Builder {
+    /// Starts a program.
+    pub fn new(layout: Layout) -> Self {
+        let mut builder = Self {
+            layout,
+            resources: Resources::default(),
+            code: Code::default(),
+            interned: HashMap::new(),
+            constants: Vec::new(),
+            numbering: Numbering::default(),
+            variables: Variables::default(),
+            constructs: Constructs::default(),
+            guarded: 0,
+            body_end: None,
+            error: None,
+        };
+        builder.reset(layout);
+        builder
+    }
+
+    /// Starts another program, keeping the memory of the last.
+    pub fn reset(&mut self, new_layout: Layout) {
+        let Self {
+            layout,
+            resources,
+            code,
+            interned,
+            constants,
+            numbering,
+            variables,
+            constructs,
+            guarded,
+            body_end,
+            error,
+        } = self;
+        (*layout, *guarded, *body_end, *error) = (new_layout, 0, None, None);
+        resources.clear();
+        code.clear();
+        interned.clear();
+        constants.clear();
+        numbering.clear();
+        variables.clear();
+        constructs.clear();
+    }
+
+    /// What the program declares about itself.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The layout, to be changed at any time.
+    pub fn layout_mut(&mut self) -> &mut Layout {
+        &mut self.layout
+    }
+
+    /// The resources that have been named so far.
+    pub fn resources(&self) -> &Resources {
+        &self.resources
+    }
+
+    /// The first misuse so far, or the limit that has been passed.
+    pub fn status(&self) -> Result<(), BuildError> {
+        self.error.map_or(Ok(()), Err)?;
+        Ok(Limit::Instructions.check(self.code.insts.len() + self.constructs.work)?)
+    }
+
+    /// The constant of scalar type `ty` with the low bits of `bits`.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        if let Err(error) = Opcode::Constant.check(ty, &[]) {
+            return self.fail(error);
+        }
+        let (stored, bits) = (ty.as_integer(), bits & ty.mask());
+        let value = self.interned.entry((bits, stored)).or_insert_with(|| {
+            let value = self.code.push_constant(stored, bits);
+            self.constants.push(value);
+            value
+        });
+        value.view(ty)
+    }
+
+    /// A Boolean constant.
+    pub fn bool(&mut self, value: bool) -> Value {
+        self.constant(Type::BOOL, value.into())
+    }
+
+    /// A 32-bit integer constant.
+    pub fn u32(&mut self, value: u32) -> Value {
+        self.constant(Type::U32, value.into())
+    }
+
+    /// A 64-bit integer constant.
+    pub fn u64(&mut self, value: u64) -> Value {
+        self.constant(Type::U64, value)
+    }
+
+    /// A 32-bit float constant.
+    pub fn f32(&mut self, value: f32) -> Value {
+        self.constant(Type::F32, value.to_bits().into())
+    }
+
+    /// A 64-bit float constant.
+    pub fn f64(&mut self, value: f64) -> Value {
+        self.constant(Type::F64, value.to_bits())
+    }
+
+    /// The bits of `value` if it is a constant.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        self.code.constant(value)
+    }
+
+    /// The instruction that defines `value`. Its type may be the other one of the same width.
+    #[inline]
+    pub fn def(&self, value: Value) -> &Inst {
+        &self.code[value]
+    }
+
+    /// The operands of the instruction that defines `value`.
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        self.code.operands(&self.code[value])
+    }
+
+    /// The operands of the instruction that defines `value`, if it has this opcode and that many.
+    #[inline]
+    pub fn matches<const N: usize>(&self, value: Value, opcode: Opcode) -> Option<[Value; N]> {
+        if self.def(value).opcode == opcode { self.operands(value).try_into().ok() } else { None }
+    }
+
+    /// What `value` stands for, if it is a loop phi that turned out never to change.
+    #[inline]
+    pub(crate) fn resolve(&self, mut value: Value) -> Value {
+        while let Inst { opcode: Opcode::Alias, args: [target, ..], .. } = self.code[value] {
+            value = target.view(value.ty());
+        }
+        value
+    }
+
+    /// Adds any instruction other than a constant, a phi or control flow.
+    pub fn instruction(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
+        match (opcode, operands) {
+            (Opcode::Bitcast, &[value]) => self.bitcast(ty, value),
+            (Opcode::Construct, _) => self.construct(operands),
+            (Opcode::Extract, &[vector]) => self.extract(vector, imm),
+            _ if opcode as u8 <= Opcode::Return as u8 => {
+                self.fail(BuildError::Structure("constants, phis and control flow have methods of their own"))
+            }
+            _ if operands.len() != opcode.signature().operands.len() => {
+                self.fail(BuildError::Structure("an instruction has the wrong number of operands"))
+            }
+            _ => self.build_from(opcode, ty, imm, operands),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn build<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        imm: u32,
+        operands: [Value; N],
+    ) -> Value {
+        self.build_from(opcode, ty, imm, &operands)
+    }
+
+    /// Inlined into each opcode's method, where the check and the choice of path cost next to nothing.
+    #[inline(always)]
+    fn build_from(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
+        if opcode.check(ty, operands).is_err() {
+            return self.build_by_components(opcode, ty, imm, operands);
+        }
+        let inst = self.code.make(opcode, ty, imm, operands.iter().copied());
+        if opcode.effect() > Effect::Guarded {
+            self.guarded += 1;
+            self.code.push(inst)
+        } else if fold::has_rules(opcode) || operands.iter().all(|operand| operand.is_constant()) {
+            self.fold(inst)
+        } else {
+            self.number(inst)
+        }
+    }
+
+    /// Applies a scalar operation to vectors, or reports the operand that is wrong.
+    #[cold]
+    fn build_by_components(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
+        let lanes = operands.iter().map(|operand| operand.ty().lanes()).max().unwrap_or(1);
+        let fits = |operand: &Value| [1, lanes].contains(&operand.ty().lanes());
+        let scalars: smallvec::SmallVec<[Value; 4]> =
+            operands.iter().map(|operand| operand.view(operand.ty().scalar())).collect();
+        let by_components = lanes > 1 && opcode.effect() != Effect::Write && operands.iter().all(fits);
+        if !by_components || opcode.check(ty.scalar(), &scalars).is_err() {
+            return opcode.check(ty, operands).map_or_else(|error| self.fail(error), |()| Value::NONE);
+        }
+        let mut components = [Value::NONE; 4];
+        for (lane, component) in components[..lanes].iter_mut().enumerate() {
+            let pick = |&operand: &Value| match operand.ty().lanes() {
+                1 => operand,
+                _ => self.extract(operand, lane as u32),
+            };
+            let scalars: smallvec::SmallVec<[Value; 4]> = operands.iter().map(pick).collect();
+            *component = self.instruction(opcode, ty.scalar(), imm, &scalars);
+        }
+        self.construct(&components[..lanes])
+    }
+
+    /// Appends `inst`, unless an equal instruction dominates this point.
+    fn number(&mut self, inst: Inst) -> Value {
+        self.guarded += u32::from(inst.opcode.effect() != Effect::Pure);
+        self.numbering.find_or_push(&mut self.code, inst)
+    }
+
+    #[cold]
+    fn fail(&mut self, error: impl Into<BuildError>) -> Value {
+        self.error.get_or_insert(error.into());
+        Value::NONE
+    }
+}

@@ -1,0 +1,168 @@
+//! A finished program, and the facts about it that its instructions don't hold.
+
+use super::{Attribute, AttributeMask, Code, Inst, Opcode, Resources, Value};
+
+/// A pipeline stage, in the order in which they run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Stage {
+    #[default]
+    Vertex,
+    TessControl,
+    TessEval,
+    Geometry,
+    Fragment,
+    Compute,
+}
+
+/// How a fragment shader's input varies over a primitive.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+pub enum Interpolation {
+    /// Linearly in clip space.
+    #[default]
+    Perspective,
+    /// Linearly on the screen.
+    Linear,
+    /// Not at all.
+    Flat,
+}
+
+/// What a geometry shader emits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum OutputTopology {
+    Points,
+    LineStrip,
+    #[default]
+    TriangleStrip,
+}
+
+/// What float arithmetic does with denormal operands and results.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+pub enum Denormals {
+    /// Whatever the host does.
+    #[default]
+    Any,
+    /// They count as zero.
+    Flush,
+    /// They are kept.
+    Preserve,
+}
+
+/// What a program declares about itself. Fields that belong to other stages are ignored.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Layout {
+    /// The stage that it runs in.
+    pub stage: Stage,
+    /// The size of [`Space::Local`](super::Space::Local) in bytes.
+    pub local_memory_size: u32,
+    /// The size of [`Space::Shared`](super::Space::Shared) in bytes.
+    pub shared_memory_size: u32,
+    /// The threads of a compute group, in x, y and z.
+    pub workgroup_size: [u32; 3],
+    /// The vertices of a control shader's output patch, or the most that a geometry shader emits.
+    pub output_vertices: u32,
+    /// How many times a geometry shader runs for each primitive.
+    pub invocations: u32,
+    /// What a geometry shader emits.
+    pub output_topology: OutputTopology,
+    /// The attributes that a passthrough geometry shader hands on unchanged; `None` for any other program.
+    pub passthrough: Option<AttributeMask>,
+    /// The inputs that an indexed load can reach.
+    pub inputs: AttributeMask,
+    /// The outputs that an indexed load or store can reach.
+    pub outputs: AttributeMask,
+    /// The number of generic patch vectors that an indexed load or store can reach.
+    pub patches: u8,
+    /// The interpolation of each vector of fragment inputs, at [`Attribute::word`] / 4.
+    pub interpolation: [Interpolation; 64],
+    /// The treatment of 16-bit denormals.
+    pub denormals16: Denormals,
+    /// The treatment of 32-bit denormals. Those of 64 bits are always kept.
+    pub denormals32: Denormals,
+}
+
+impl Layout {
+    /// One thread and one vertex, with no memory.
+    pub fn new(stage: Stage) -> Self {
+        Self {
+            stage,
+            local_memory_size: 0,
+            shared_memory_size: 0,
+            workgroup_size: [1; 3],
+            output_vertices: 1,
+            invocations: 1,
+            output_topology: OutputTopology::default(),
+            passthrough: None,
+            inputs: AttributeMask::default(),
+            outputs: AttributeMask::default(),
+            patches: 0,
+            interpolation: [Interpolation::default(); 64],
+            denormals16: Denormals::default(),
+            denormals32: Denormals::default(),
+        }
+    }
+
+    /// How the fragment input `attribute` is interpolated.
+    pub fn interpolation_of(&self, attribute: Attribute) -> Interpolation {
+        self.interpolation[usize::from(attribute.word() / 4)]
+    }
+
+    /// Sets the interpolation of the vector that `attribute` belongs to.
+    pub fn set_interpolation(&mut self, attribute: Attribute, interpolation: Interpolation) {
+        self.interpolation[usize::from(attribute.word() / 4)] = interpolation;
+    }
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self::new(Stage::default())
+    }
+}
+
+/// A finished program: its constants, then its body, with nothing dead in either.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Program {
+    pub(crate) layout: Layout,
+    pub(crate) resources: Resources,
+    pub(crate) code: Code,
+}
+
+impl Program {
+    /// What the program declares about itself.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The resources that its instructions name.
+    pub fn resources(&self) -> &Resources {
+        &self.resources
+    }
+
+    /// Its instructions.
+    pub fn code(&self) -> &Code {
+        &self.code
+    }
+
+    /// Each constant, with the value that it defines.
+    pub fn constants(&self) -> impl Iterator<Item = (Value, &Inst)> + Clone {
+        let insts = self.code.insts[..self.body_start()].iter().enumerate().skip(1);
+        insts.map(|(index, inst)| (Value::new_constant(index, inst.ty), inst))
+    }
+
+    /// Each instruction after the constants, with the value that it defines.
+    pub fn body(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> + Clone {
+        let start = self.body_start();
+        let insts = self.code.insts[start..].iter().enumerate();
+        insts.map(move |(offset, inst)| (Value::new(start + offset, inst.ty), inst))
+    }
+
+    /// The index of the first instruction after the constants.
+    pub fn body_start(&self) -> usize {
+        self.code.insts.partition_point(|inst| matches!(inst.opcode, Opcode::Nop | Opcode::Constant))
+    }
+}

@@ -1,0 +1,187 @@
+//! Collect-shader-info: one sweep over a finished program records what it uses.
+
+use crate::info::{Features, Info, Usage, Used};
+use crate::ir::{
+    Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, Patch, Program, Space, Stage,
+    SystemValue, TextureUse, Type, Value, Width,
+};
+
+/// More writable resources than this need [`Features::MANY_UAVS`].
+const FEW_UAVS: u64 = 8;
+
+/// What `program` uses.
+pub fn collect_shader_info(program: &Program) -> Info {
+    let resources = program.resources();
+    let mut info = Info {
+        stage: program.layout().stage,
+        storage_buffers: unused(&resources.storage_buffers).collect(),
+        textures: unused(&resources.textures).collect(),
+        images: unused(&resources.images).collect(),
+        ..Info::default()
+    };
+    for inst in &program.code().insts()[1..] {
+        info.opcodes.insert(inst.opcode);
+        info.types = info.types.with(inst.ty);
+        // The table lists arithmetic first, and only that on doubles says more than its opcode and type do.
+        if inst.opcode as u8 >= Opcode::FConvert as u8 || inst.ty == Type::F64 {
+            visit(&mut info, program, inst);
+        }
+    }
+    summarize(&mut info, program);
+    info
+}
+
+fn unused<T: Copy>(resources: &[T]) -> impl Iterator<Item = Used<T>> {
+    resources.iter().map(|&resource| Used { resource, usage: Usage::empty() })
+}
+
+fn visit(info: &mut Info, program: &Program, inst: &Inst) {
+    use Opcode::*;
+    let layout = program.layout();
+    match inst.opcode {
+        FFma | FDiv | SignedToFloat | UnsignedToFloat | FloatToSigned | FloatToUnsigned
+            if inst.ty == Type::F64 || inst.args[0].ty() == Type::F64 =>
+        {
+            info.features |= Features::DOUBLE_EXTENSIONS;
+        }
+
+        LoadAttribute | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+            info.loads.insert(inst.immediate());
+        }
+        LoadOutput => info.loads_outputs.insert(inst.immediate()),
+        StoreAttribute => info.stores.insert(inst.immediate()),
+        LoadAttributeIndexed => {
+            (info.loads, info.loads_indexed_attributes) = (info.loads | layout.inputs, true)
+        }
+        LoadOutputIndexed => {
+            (info.loads_outputs, info.loads_indexed_attributes) = (info.loads_outputs | layout.outputs, true);
+        }
+        StoreAttributeIndexed => {
+            (info.stores, info.stores_indexed_attributes) = (info.stores | layout.outputs, true)
+        }
+        LoadPatch | StorePatch => visit_patch(info, inst.immediate(), inst.opcode == StorePatch),
+        LoadPatchIndexed | StorePatchIndexed => {
+            let reachable = (0..layout.patches.min(Patch::GENERICS) * 4 + Patch::Generic(0, 0).word())
+                .filter_map(Patch::from_word);
+            reachable.for_each(|patch| visit_patch(info, patch, inst.opcode == StorePatchIndexed));
+        }
+        StoreColor => info.stores_color[inst.imm as usize / 4 % 8] |= 1 << (inst.imm % 4),
+        SystemValue => info.system_values |= 1 << (inst.imm % 32),
+        DrawValue => info.draw_values |= 1 << (inst.imm % 32),
+        EmitVertex | EndPrimitive => info.streams |= 1 << (inst.imm % 4),
+
+        LoadConstant => {
+            let ConstantAddress { slot, offset } = inst.immediate();
+            read_constants(info, slot.into(), u32::from(offset) + 4);
+        }
+        LoadConstantIndexed => {
+            read_constants(info, inst.imm, ConstantAddress::BUFFER_SIZE);
+            info.indexed_constant_buffers |= 1 << (inst.imm % 32);
+        }
+        Load | Store | Atomic | CompareSwap => visit_memory(info, inst),
+
+        Sample | Gather | TextureLod | Fetch | TextureSize | TextureLevels => {
+            if let Some(texture) = info.textures.get_mut(usize::from(inst.immediate::<TextureUse>().texture))
+            {
+                let sampled = matches!(inst.opcode, Sample | Gather | TextureLod);
+                texture.usage |= if sampled { Usage::READ | Usage::SAMPLED } else { Usage::READ };
+            }
+        }
+        ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap => {
+            if let Some(image) = info.images.get_mut(usize::from(inst.immediate::<ImageUse>().image)) {
+                image.usage |= direction(inst.opcode);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn visit_patch(info: &mut Info, patch: Patch, stores: bool) {
+    let flag = match (patch, stores) {
+        (Patch::TessLevelOuter(edge), true) => &mut info.stores_tess_level_outer[usize::from(edge)],
+        (Patch::TessLevelOuter(edge), false) => &mut info.loads_tess_level_outer[usize::from(edge)],
+        (Patch::TessLevelInner(axis), true) => &mut info.stores_tess_level_inner[usize::from(axis)],
+        (Patch::TessLevelInner(axis), false) => &mut info.loads_tess_level_inner[usize::from(axis)],
+        (Patch::Generic(index, _), _) => &mut info.uses_patches[usize::from(index)],
+    };
+    *flag = true;
+}
+
+fn read_constants(info: &mut Info, slot: u32, bytes: u32) {
+    if let Some(size) = info.constant_buffer_sizes.get_mut(slot as usize) {
+        *size = bytes.max(*size);
+    }
+}
+
+fn direction(opcode: Opcode) -> Usage {
+    match opcode {
+        Opcode::Load | Opcode::ImageLoad => Usage::READ,
+        Opcode::Store | Opcode::ImageStore => Usage::WRITTEN,
+        _ => Usage::READ | Usage::WRITTEN | Usage::ATOMIC,
+    }
+}
+
+fn visit_memory(info: &mut Info, inst: &Inst) {
+    let access: Access = inst.immediate();
+    let [_, stored, _]: [Value; 3] = inst.args;
+    let ty = if inst.opcode == Opcode::Store { stored.ty() } else { inst.ty };
+    let size = match access.width {
+        Width::Byte => Usage::BYTES,
+        Width::Short => Usage::SHORTS,
+        Width::Full if ty == Type::U64 => Usage::ATOMIC64,
+        Width::Full if ty.lanes() > 1 => Usage::VECTORS,
+        Width::Full => Usage::WORDS,
+    };
+    let usage = match access.space {
+        Space::Local => &mut info.local_memory,
+        Space::Shared => &mut info.shared_memory,
+        Space::Global => &mut info.global_memory,
+        Space::Storage(index) => match info.storage_buffers.get_mut(usize::from(index)) {
+            Some(buffer) => &mut buffer.usage,
+            None => return,
+        },
+    };
+    *usage |= direction(inst.opcode) | size | if access.coherent { Usage::COHERENT } else { Usage::empty() };
+}
+
+/// Fills in what follows from the rest.
+fn summarize(info: &mut Info, program: &Program) {
+    use Opcode::*;
+    let layout = program.layout();
+    info.stores_depth = info.uses(StoreDepth);
+    info.stores_sample_mask = info.uses(StoreSampleMask);
+    info.loads_tess_coord = [0, 1].map(|axis| info.loads.contains(Attribute::TessCoord(axis)));
+    info.uses_invocation_id = info.reads(self::SystemValue::InvocationId)
+        || info.stage == Stage::TessControl && !info.stores.is_empty();
+    info.local_memory_size = if info.local_memory.is_empty() { 0 } else { layout.local_memory_size };
+    info.shared_memory_size = if info.shared_memory.is_empty() { 0 } else { layout.shared_memory_size };
+    if info.stage == Stage::Fragment {
+        for (index, interpolation) in (0..).zip(&mut info.interpolation) {
+            let vector = Attribute::Generic(index, 0);
+            *interpolation = (info.loads.components(vector) != 0).then(|| layout.interpolation_of(vector));
+        }
+    }
+
+    let images = info.images.iter().map(|image| u64::from(image.resource.source.count()));
+    let uavs = images.sum::<u64>() + info.storage_buffers.len() as u64;
+    let has = |scalar| info.types.contains_scalar(scalar);
+    let rules = [
+        (Features::MANY_UAVS, uavs > FEW_UAVS),
+        (Features::DOUBLE_PRECISION, has(Type::F64)),
+        (Features::LOW_PRECISION, has(Type::F16) || has(Type::U16)),
+        (Features::INT64_OPS, has(Type::U64)),
+        (Features::UAV_LOAD_ADDITIONAL_FORMATS, info.images.iter().any(loads_several_components)),
+        (
+            Features::WAVE_OPS,
+            info.uses_any(&[VoteAll, VoteAny, Ballot, Shuffle, QuadSwap, QuadBroadcast])
+                || info.reads(self::SystemValue::LaneId),
+        ),
+    ];
+    rules.into_iter().filter(|&(_, holds)| holds).for_each(|(feature, _)| info.features |= feature);
+}
+
+/// Whether the image may be loaded from with a format other than one component of 32 bits.
+fn loads_several_components(image: &Used<Image>) -> bool {
+    use crate::ir::ImageFormat::{R32Float, R32Sint, R32Uint};
+    image.usage.contains(Usage::READ) && !matches!(image.resource.format, Some(R32Uint | R32Sint | R32Float))
+}

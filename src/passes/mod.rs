@@ -1,0 +1,93 @@
+//! The passes, and their order.
+//!
+//! Most shaders need only dead-code removal and collect-shader-info, since the builder has already folded them. Every
+//! other pass runs only where [`Info`] shows that it has something to do.
+
+mod collect_info;
+mod dead_code;
+mod rewrite;
+
+use self::collect_info::collect_shader_info;
+use self::dead_code::DeadCode;
+use self::rewrite::{Old, Rewrite, Rewriter};
+use crate::error::Result;
+use crate::guest::GuestState;
+use crate::host::Host;
+use crate::info::Info;
+use crate::ir::{Builder, Program};
+use crate::pipeline::{Linkage, PipelineState};
+
+/// What the passes before emitting fit a shader to.
+#[derive(Clone, Copy, Debug)]
+pub struct Context<'a> {
+    pub host: &'a Host,
+    pub state: &'a PipelineState,
+    pub linkage: &'a Linkage,
+}
+
+/// The memory that passes work in.
+#[derive(Debug, Default)]
+pub struct Passes {
+    /// The draft of the next program.
+    pub ir: Builder,
+    rewriter: Rewriter,
+    dead_code: DeadCode,
+    program: Program,
+    info: Info,
+}
+
+impl Passes {
+    /// Turns the draft into a program that suits any host and pipeline.
+    pub fn after_translation(&mut self, _guest: &mut dyn GuestState) -> Result<Unit<'_>> {
+        self.ir.end_body()?;
+        self.finish_draft()?;
+        Ok(Unit { passes: self, original: None })
+    }
+
+    /// Fits a program to the host and its pipeline.
+    pub fn before_emitting<'a>(
+        &'a mut self,
+        program: &'a Program,
+        info: &'a Info,
+        _context: Context,
+    ) -> Result<Unit<'a>> {
+        let unit = Unit { passes: self, original: Some((program, info)) };
+        Ok(unit)
+    }
+
+    /// Folds a program that did not come from the builder, and leaves it as the draft.
+    pub fn fold(&mut self, program: &Program) -> Result<()> {
+        self.rewriter.run(program, &mut self.ir, &mut |ir: &mut Builder, old: Old| Ok(old.copy(ir)))
+    }
+
+    fn finish_draft(&mut self) -> Result<()> {
+        self.ir.end_body()?;
+        self.dead_code.run(&mut self.ir, &mut self.program);
+        self.info = collect_shader_info(&self.program);
+        Ok(())
+    }
+}
+
+/// A program on its way through the passes. It is copied only when one of them changes it.
+#[derive(Debug)]
+pub struct Unit<'a> {
+    passes: &'a mut Passes,
+    original: Option<(&'a Program, &'a Info)>,
+}
+
+impl Unit<'_> {
+    pub fn program(&self) -> &Program {
+        self.original.map_or(&self.passes.program, |(program, _)| program)
+    }
+
+    pub fn info(&self) -> &Info {
+        self.original.map_or(&self.passes.info, |(_, info)| info)
+    }
+
+    /// Replaces the program with what `pass` makes of it, without dead code and with new [`Info`].
+    fn rewrite(&mut self, mut pass: impl Rewrite) -> Result<()> {
+        let Passes { ir, rewriter, program, .. } = &mut *self.passes;
+        rewriter.run(self.original.take().map_or(program, |(original, _)| original), ir, &mut pass)?;
+        self.passes.finish_draft()
+    }
+}

@@ -1,0 +1,284 @@
+//! Copies a finished program through the builder, so that a pass can replace instructions on the way.
+//!
+//! The builder folds and numbers the copy again. Phis become variables, so a pass may add control flow of its own.
+
+use smallvec::SmallVec;
+
+use crate::error::Result;
+use crate::ir::{Builder, Code, Inst, Opcode, Program, Value, Variable};
+
+/// An instruction of the old program. Its operands are already values of the new one.
+#[derive(Clone, Copy, Debug)]
+pub struct Old<'a> {
+    /// The value that it defines in the old program.
+    pub value: Value,
+    /// The instruction.
+    pub inst: &'a Inst,
+    /// Its new operands.
+    pub operands: &'a [Value],
+}
+
+impl Old<'_> {
+    /// Adds the instruction unchanged.
+    pub fn copy(self, ir: &mut Builder) -> Value {
+        match self.inst.opcode {
+            Opcode::Return => {
+                ir.return_();
+                Value::NONE
+            }
+            // The word finds its own row.
+            Opcode::ConstantRow => Value::NONE,
+            Opcode::LoadConstant => ir.load_constant(self.inst.immediate()),
+            opcode => ir.instruction(opcode, self.inst.ty, self.inst.imm, self.operands),
+        }
+    }
+}
+
+/// What a pass does to a program. The builder starts with the old layout and resources.
+pub trait Rewrite {
+    /// Builds what comes before the first instruction, such as the pass's variables.
+    fn begin(&mut self, _ir: &mut Builder) -> Result<()> {
+        Ok(())
+    }
+
+    /// The new value of a constant.
+    fn constant(&mut self, ir: &mut Builder, old: &Inst) -> Value {
+        ir.constant(old.ty, old.constant_bits())
+    }
+
+    /// The type that stands for `ty` in phis, for a pass that replaces a scalar type with a scalar.
+    fn phi_type(&mut self, ty: crate::ir::Type) -> crate::ir::Type {
+        ty
+    }
+
+    /// Builds what replaces `old`, and returns its value. It sees `Return`, but no phi or other marker.
+    fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value>;
+}
+
+impl<F: FnMut(&mut Builder, Old) -> Result<Value>> Rewrite for F {
+    fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
+        self(ir, old)
+    }
+}
+
+/// The phis after one marker, and the variables that stand for them.
+#[derive(Clone, Copy, Debug, Default)]
+struct Join {
+    first_phi: usize,
+    phis: usize,
+    variables: Variable,
+    edges: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Open {
+    exit: Join,
+    /// A loop's phis.
+    header: Join,
+    has_else: bool,
+    /// The positions of the innermost block and loop, this one included.
+    block: usize,
+    loop_: usize,
+}
+
+/// The copier and its memory.
+#[derive(Debug, Default)]
+pub struct Rewriter {
+    copies: Vec<Value>,
+    /// For each opening marker in order, the index of its closing one.
+    ends: Vec<usize>,
+    unclosed: Vec<usize>,
+    open: Vec<Open>,
+    /// Whether the old program's current point can be reached, which decides what counts as an edge.
+    reachable: bool,
+}
+
+impl Rewriter {
+    /// Resets `ir`, and builds in it what `pass` makes of `program`.
+    pub fn run(&mut self, program: &Program, ir: &mut Builder, pass: &mut impl Rewrite) -> Result<()> {
+        ir.reset(program.layout);
+        ir.resources.clone_from(&program.resources);
+        self.append(program, ir, pass)
+    }
+
+    /// Builds what `pass` makes of `program` at the builder's current point. Resources keep their indices.
+    pub fn append(&mut self, program: &Program, ir: &mut Builder, pass: &mut impl Rewrite) -> Result<()> {
+        let code = program.code();
+        self.match_markers(code);
+        self.copies.clear();
+        self.copies.resize(code.insts().len(), Value::NONE);
+        self.open.clear();
+        self.reachable = true;
+        pass.begin(ir)?;
+        for (value, inst) in program.constants() {
+            self.copies[value.index()] = pass.constant(ir, inst);
+        }
+        let mut opened = 0;
+        let mut operands = SmallVec::<[Value; 9]>::new();
+        for (value, inst) in program.body() {
+            if (inst.opcode as u8) < Opcode::Return as u8 {
+                self.structure(code, value.index(), &mut opened, ir, pass);
+                ir.status()?;
+                continue;
+            }
+            self.reachable = inst.opcode != Opcode::Return;
+            operands.clear();
+            operands.extend(code.operands(inst).iter().map(|operand| self.copies[operand.index()]));
+            self.copies[value.index()] = pass.instruction(ir, Old { value, inst, operands: &operands })?;
+        }
+        Ok(ir.status()?)
+    }
+
+    fn match_markers(&mut self, code: &Code) {
+        self.ends.clear();
+        self.unclosed.clear();
+        for (index, inst) in code.insts().iter().enumerate() {
+            match inst.opcode {
+                Opcode::If | Opcode::Block | Opcode::Loop => {
+                    self.unclosed.push(self.ends.len());
+                    self.ends.push(0);
+                }
+                Opcode::EndIf | Opcode::EndBlock | Opcode::EndLoop => {
+                    self.unclosed.pop().into_iter().for_each(|position| self.ends[position] = index);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn structure(
+        &mut self,
+        code: &Code,
+        index: usize,
+        opened: &mut usize,
+        ir: &mut Builder,
+        pass: &mut impl Rewrite,
+    ) {
+        let inst = &code.insts()[index];
+        let top = self.open.len().wrapping_sub(1);
+        let innermost = self.open.last().copied().unwrap_or_default();
+        match inst.opcode {
+            Opcode::If | Opcode::Block | Opcode::Loop => {
+                let exit = declare(code, self.ends[*opened], Opcode::Phi, ir, pass);
+                *opened += 1;
+                self.begin(code, index, Open { exit, has_else: false, ..innermost }, ir, pass);
+            }
+            Opcode::Else => {
+                self.fall_to_exit(code, top, ir);
+                (self.open[top].has_else, self.reachable) = (true, true);
+                ir.begin_else();
+            }
+            Opcode::Leave | Opcode::Break | Opcode::Continue => {
+                let condition = self.condition(inst, ir);
+                match inst.opcode {
+                    Opcode::Leave => (self.fall_to_exit(code, innermost.block, ir), ir.leave_if(condition)),
+                    Opcode::Break => (self.fall_to_exit(code, innermost.loop_, ir), ir.break_if(condition)),
+                    _ => (self.fall_to_latch(code, innermost.loop_, ir), ir.continue_if(condition)),
+                };
+                self.reachable = inst.args[0] != Value::NONE;
+            }
+            Opcode::Latch => self.fall_to_latch(code, top, ir),
+            Opcode::EndIf | Opcode::EndBlock | Opcode::EndLoop => {
+                match inst.opcode {
+                    Opcode::EndIf => (self.fall_to_exit(code, top, ir), ir.end_if()),
+                    Opcode::EndBlock => (self.fall_to_exit(code, top, ir), ir.end_block()),
+                    _ => ((), ir.end_loop()),
+                };
+                let Open { exit, has_else, .. } = self.open.pop().unwrap_or_default();
+                self.reachable = exit.edges > 0 || inst.opcode == Opcode::EndIf && !has_else;
+                self.read(exit, ir);
+            }
+            _ => {}
+        }
+    }
+
+    fn begin(
+        &mut self,
+        code: &Code,
+        index: usize,
+        mut open: Open,
+        ir: &mut Builder,
+        pass: &mut impl Rewrite,
+    ) {
+        let inst = &code.insts()[index];
+        match inst.opcode {
+            Opcode::If => {
+                // The way past an only arm is the second edge. With two arms, that value comes later.
+                self.assign(open.exit, ir, |phi| code.operands(phi)[1], code);
+                let condition = self.condition(inst, ir);
+                ir.begin_if(condition);
+            }
+            Opcode::Block => {
+                open.block = self.open.len();
+                ir.begin_block();
+            }
+            _ => {
+                open.loop_ = self.open.len();
+                open.header = declare(code, index, Opcode::LoopPhi, ir, pass);
+                self.assign(open.header, ir, |phi| phi.args[0], code);
+                ir.begin_loop();
+                self.read(open.header, ir);
+            }
+        }
+        self.open.push(open);
+    }
+
+    fn condition(&self, marker: &Inst, ir: &mut Builder) -> Value {
+        match marker.args[0].present().map(|condition| self.copies[condition.index()]) {
+            None => ir.bool(true),
+            Some(condition) if marker.immediate() => ir.logical_not(condition),
+            Some(condition) => condition,
+        }
+    }
+
+    fn fall_to_exit(&mut self, code: &Code, position: usize, ir: &mut Builder) {
+        if self.reachable {
+            let exit = self.open[position].exit;
+            self.open[position].exit.edges += 1;
+            self.assign(exit, ir, |phi| code.operands(phi)[exit.edges], code);
+        }
+    }
+
+    /// The builder has no place for the latch's phis, so each edge assigns the loop's variables itself.
+    fn fall_to_latch(&mut self, code: &Code, position: usize, ir: &mut Builder) {
+        if self.reachable {
+            let Open { header, exit, .. } = self.open[position];
+            self.open[position].header.edges += 1;
+            let end = exit.first_phi - 1;
+            let latch_phis =
+                code.insts()[..end].iter().rev().take_while(|inst| inst.opcode == Opcode::Phi).count();
+            let next = |phi: &Inst| match phi.args[1] {
+                next if (end - latch_phis..end).contains(&next.index()) => {
+                    code.operands(&code[next])[header.edges]
+                }
+                next => next,
+            };
+            self.assign(header, ir, next, code);
+        }
+    }
+
+    fn assign(&self, join: Join, ir: &mut Builder, operand: impl Fn(&Inst) -> Value, code: &Code) {
+        for (offset, phi) in (0..).zip(&code.insts()[join.first_phi..][..join.phis]) {
+            if let Some(value) = self.copies[operand(phi).index()].present() {
+                ir.set(join.variables.plus(offset), value);
+            }
+        }
+    }
+
+    fn read(&mut self, join: Join, ir: &mut Builder) {
+        for (offset, copy) in (0..).zip(&mut self.copies[join.first_phi..][..join.phis]) {
+            *copy = ir.get(join.variables.plus(offset));
+        }
+    }
+}
+
+/// Declares a variable for each phi after `marker`.
+fn declare(code: &Code, marker: usize, opcode: Opcode, ir: &mut Builder, pass: &mut impl Rewrite) -> Join {
+    let mut join = Join { first_phi: marker + 1, ..Join::default() };
+    for phi in code.insts()[join.first_phi..].iter().take_while(|inst| inst.opcode == opcode) {
+        let variable = ir.variable(pass.phi_type(phi.ty));
+        join.variables = if join.phis == 0 { variable } else { join.variables };
+        join.phis += 1;
+    }
+    join
+}
