@@ -1,5 +1,6 @@
 //! Why a shader was refused.
 
+use crate::backend::dxil::DxilError;
 use crate::ir::BuildError;
 use crate::limits::Limit;
 
@@ -52,6 +53,9 @@ pub enum Error {
     /// The shader is past a stated limit.
     #[error(transparent)]
     Limit(#[from] Limit),
+    /// The shader needs something that DXIL or Direct3D 12 lacks.
+    #[error(transparent)]
+    Dxil(#[from] DxilError),
     /// The IR builder was misused.
     #[error(transparent)]
     Build(BuildError),

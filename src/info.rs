@@ -69,6 +69,15 @@ pub struct Used<T> {
     pub usage: Usage,
 }
 
+impl Used<Image> {
+    /// The components of a texel: 1 if the view is known to hold one word, as it must for atomics, or else 4.
+    pub fn components(&self) -> u8 {
+        use crate::ir::ImageFormat::{R32Float, R32Sint, R32Uint};
+        let is_word = matches!(self.resource.format, Some(R32Uint | R32Sint | R32Float));
+        if is_word || self.usage.contains(Usage::ATOMIC) { 1 } else { 4 }
+    }
+}
+
 /// What a shader's live code uses. Reading it allocates nothing.
 #[derive(Clone, PartialEq, Debug, Default)]
 #[non_exhaustive]

@@ -1,5 +1,7 @@
 //! Back ends: from the IR to a host's shader format.
 
+pub mod dxil;
+
 use crate::bindings::BindingTable;
 use crate::error::{Error, Result};
 use crate::host::{Host, Target};
@@ -20,14 +22,16 @@ pub(crate) struct Job<'a> {
 
 /// Each back end's memory.
 #[derive(Debug, Default)]
-pub(crate) struct Backends {}
+pub(crate) struct Backends {
+    dxil: dxil::Emitter,
+}
 
 impl Backends {
     /// The module's words, in a vector of just their size.
     pub fn emit(&mut self, job: Job) -> Result<Vec<u32>> {
         match job.host.target {
             Target::Spirv { .. } => Err(Error::HostLacks("a SPIR-V back end")),
-            Target::Dxil { .. } => Err(Error::HostLacks("a DXIL back end")),
+            Target::Dxil { max_minor } => Ok(self.dxil.emit(&job, max_minor)?),
         }
     }
 }

@@ -182,6 +182,5 @@ fn summarize(info: &mut Info, program: &Program) {
 
 /// Whether the image may be loaded from with a format other than one component of 32 bits.
 fn loads_several_components(image: &Used<Image>) -> bool {
-    use crate::ir::ImageFormat::{R32Float, R32Sint, R32Uint};
-    image.usage.contains(Usage::READ) && !matches!(image.resource.format, Some(R32Uint | R32Sint | R32Float))
+    image.usage.contains(Usage::READ) && image.components() > 1
 }

@@ -1,0 +1,190 @@
+//! The DXIL for each opcode of the IR.
+
+use std::ops::Range;
+
+use super::super::module::{Binary, Cast, Type, Value};
+use super::super::ops::Op;
+use super::flow::Target;
+use super::interface::{COVERAGE_WORD, DEPTH_WORD};
+use super::{Translator, scalar_type};
+use crate::ir::{ConstantAddress, Inst, Opcode};
+
+impl Translator<'_> {
+    /// Emits the instructions with these indices.
+    pub(super) fn emit_range(&mut self, range: Range<usize>) {
+        for (index, inst) in range.clone().zip(&self.code.insts()[range]) {
+            self.scratch.values[index] = self.instruction(inst);
+        }
+    }
+
+    /// For instructions that have no result.
+    fn effect(&mut self, emit: impl FnOnce(&mut Self)) -> Value {
+        emit(self);
+        Value::default()
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, inst: &Inst) -> Value {
+        let ([first, second, third], ty) = (inst.args, inst.ty);
+        match inst.opcode {
+            Opcode::Nop => Value::default(),
+            Opcode::Alias => self.value(first),
+            Opcode::Constant => self.module.constants.scalar(scalar_type(ty), inst.constant_bits()),
+            Opcode::Phi => self.phi(inst),
+            Opcode::LoopPhi => self.loop_phi(inst),
+            Opcode::If => self.effect(|this| this.begin_if(inst)),
+            Opcode::Else => self.effect(Self::begin_else),
+            Opcode::EndIf => self.effect(Self::end_if),
+            Opcode::Block => self.effect(|this| _ = this.open(Target::Block)),
+            Opcode::Leave => self.effect(|this| this.exit(Target::Block, inst)),
+            Opcode::EndBlock => self.effect(|this| this.close(Target::Block)),
+            Opcode::Loop => self.effect(Self::begin_loop),
+            Opcode::Continue => self.effect(|this| this.exit(Target::LoopBody, inst)),
+            Opcode::Break => self.effect(|this| this.exit(Target::Loop, inst)),
+            Opcode::Latch => self.effect(|this| this.close(Target::LoopBody)),
+            Opcode::EndLoop => self.effect(Self::end_loop),
+            Opcode::Return => self.effect(Self::end_invocation),
+
+            Opcode::Select => self.module.select(self.value(first), self.value(second), self.value(third)),
+            Opcode::Bitcast => self.bitcast(first, ty),
+            Opcode::Construct => self.map_lanes(ty, |this, lane| this.value(this.code.operands(inst)[lane])),
+            Opcode::Extract => self.lanes(first)[inst.imm as usize],
+
+            Opcode::LogicalAnd | Opcode::And => self.binary(Binary::And, inst),
+            Opcode::LogicalOr | Opcode::Or => self.binary(Binary::Or, inst),
+            Opcode::LogicalXor | Opcode::Xor => self.binary(Binary::Xor, inst),
+            Opcode::LogicalNot | Opcode::Not => self.not(self.value(first)),
+            Opcode::IAdd | Opcode::FAdd => self.binary(Binary::Add, inst),
+            Opcode::ISub | Opcode::FSub => self.binary(Binary::Sub, inst),
+            Opcode::IMul | Opcode::FMul => self.binary(Binary::Mul, inst),
+            Opcode::INeg | Opcode::FNeg => self.negate(self.value(first)),
+            Opcode::SCompare | Opcode::UCompare | Opcode::FCompare => self.compare(inst),
+
+            Opcode::SMad => self.intrinsic::<3>(Op::IMad, inst),
+            Opcode::UMad => self.intrinsic::<3>(Op::UMad, inst),
+            Opcode::SMulHigh => self.multiply_high(Op::IMul, inst),
+            Opcode::UMulHigh => self.multiply_high(Op::UMul, inst),
+            Opcode::UDiv => self.divide(inst),
+            Opcode::SAbs => self.magnitude(self.value(first)),
+            Opcode::SMin => self.intrinsic::<2>(Op::IMin, inst),
+            Opcode::SMax => self.intrinsic::<2>(Op::IMax, inst),
+            Opcode::UMin => self.intrinsic::<2>(Op::UMin, inst),
+            Opcode::UMax => self.intrinsic::<2>(Op::UMax, inst),
+            Opcode::Shl => self.shift(Binary::Shl, inst),
+            Opcode::UShr => self.shift(Binary::LShr, inst),
+            Opcode::SShr => self.shift(Binary::AShr, inst),
+            Opcode::UBitExtract => self.bit_field::<3>(Op::Ubfe, inst),
+            Opcode::SBitExtract => self.bit_field::<3>(Op::Ibfe, inst),
+            Opcode::BitInsert => self.bit_field::<4>(Op::Bfi, inst),
+            Opcode::BitReverse => self.intrinsic::<1>(Op::Bfrev, inst),
+            Opcode::BitCount => self.intrinsic::<1>(Op::Countbits, inst),
+            Opcode::FindLowestBit => self.intrinsic::<1>(Op::FirstbitLo, inst),
+            Opcode::FindSignedHighestBit => self.highest_bit(Op::FirstbitSHi, inst),
+            Opcode::FindUnsignedHighestBit => self.highest_bit(Op::FirstbitHi, inst),
+
+            Opcode::FDiv => self.binary(Binary::Div, inst),
+            // A precise `FMad` never fuses, so this one is left to the driver, which fuses where it can.
+            Opcode::FFma => {
+                self.intrinsic::<3>(if scalar_type(ty) == Type::F64 { Op::Fma } else { Op::FMad }, inst)
+            }
+            Opcode::FAbs => self.intrinsic::<1>(Op::FAbs, inst),
+            Opcode::FMin => self.intrinsic::<2>(Op::FMin, inst),
+            Opcode::FMax => self.intrinsic::<2>(Op::FMax, inst),
+            Opcode::Saturate => self.intrinsic::<1>(Op::Saturate, inst),
+            Opcode::RoundEven => self.round(Op::RoundNe, self.value(first)),
+            Opcode::Floor => self.round(Op::RoundNi, self.value(first)),
+            Opcode::Ceil => self.round(Op::RoundPi, self.value(first)),
+            Opcode::Trunc => self.round(Op::RoundZ, self.value(first)),
+            Opcode::Frac => self.fraction(self.value(first)),
+            Opcode::Sqrt => self.intrinsic::<1>(Op::Sqrt, inst),
+            Opcode::Rsqrt => self.intrinsic::<1>(Op::Rsqrt, inst),
+            Opcode::Exp2 => self.intrinsic::<1>(Op::Exp, inst),
+            Opcode::Log2 => self.finite_only(Op::Log, inst),
+            Opcode::Sin => self.intrinsic::<1>(Op::Sin, inst),
+            Opcode::Cos => self.intrinsic::<1>(Op::Cos, inst),
+            Opcode::Tan => self.intrinsic::<1>(Op::Tan, inst),
+            Opcode::Asin => self.finite_only(Op::Asin, inst),
+            Opcode::Acos => self.finite_only(Op::Acos, inst),
+            Opcode::Atan => self.intrinsic::<1>(Op::Atan, inst),
+            Opcode::Sinh => self.intrinsic::<1>(Op::Hsin, inst),
+            Opcode::Cosh => self.intrinsic::<1>(Op::Hcos, inst),
+            Opcode::Tanh => self.intrinsic::<1>(Op::Htan, inst),
+            Opcode::Dot => self.dot(inst),
+            Opcode::IsNan => self.is_nan(self.value(first)),
+            Opcode::IsInf => self.is_infinite(self.value(first)),
+
+            Opcode::FConvert => self.resize(self.value(first), scalar_type(ty), Cast::FpExt),
+            Opcode::UConvert => self.resize(self.value(first), scalar_type(ty), Cast::ZExt),
+            Opcode::SConvert => self.resize(self.value(first), scalar_type(ty), Cast::SExt),
+            Opcode::FloatToSigned => self.module.cast(Cast::FpToSi, self.value(first), scalar_type(ty)),
+            Opcode::FloatToUnsigned => self.module.cast(Cast::FpToUi, self.value(first), scalar_type(ty)),
+            Opcode::SignedToFloat => self.module.cast(Cast::SiToFp, self.value(first), scalar_type(ty)),
+            Opcode::UnsignedToFloat => self.module.cast(Cast::UiToFp, self.value(first), scalar_type(ty)),
+            Opcode::UnpackHalf => self.module.call(Op::LegacyF16ToF32, Type::VOID, &[self.value(first)]),
+            Opcode::PackHalf => self.module.call(Op::LegacyF32ToF16, Type::VOID, &[self.value(first)]),
+
+            Opcode::LoadAttribute => self.load_attribute(inst),
+            Opcode::LoadOutput => self.load_output(inst),
+            Opcode::StoreAttribute => self.store_attribute(inst),
+            Opcode::LoadAttributeIndexed
+            | Opcode::LoadOutputIndexed
+            | Opcode::StoreAttributeIndexed
+            | Opcode::LoadPatchIndexed
+            | Opcode::StorePatchIndexed => self.access_indexed(inst),
+            Opcode::InterpolateAtCentroid => self.interpolate(Op::EvalCentroid, inst),
+            Opcode::InterpolateAtSample => self.interpolate(Op::EvalSampleIndex, inst),
+            Opcode::InterpolateAtOffset => self.interpolate(Op::EvalSnapped, inst),
+            Opcode::LoadPatch | Opcode::StorePatch => self.access_patch(inst),
+            Opcode::StoreColor => self.write_output(inst.imm as u8, self.value(first), 0),
+            Opcode::StoreDepth => self.write_output(DEPTH_WORD, self.value(first), 0),
+            Opcode::StoreSampleMask => self.write_output(COVERAGE_WORD, self.value(first), 0),
+            Opcode::SystemValue => self.system_value(inst),
+            Opcode::DrawValue => self.draw_value(inst.imm),
+            Opcode::EmitVertex => self.emit_vertex(inst.imm as u8 % 4),
+            Opcode::EndPrimitive => self.end_primitive(inst.imm as u8 % 4),
+
+            Opcode::Demote => self.demote(),
+            Opcode::IsHelper => self.is_helper(),
+            // The views are declared as ordered by the rasterizer, which needs no markers.
+            Opcode::BeginInterlock | Opcode::EndInterlock => Value::default(),
+            Opcode::DdxFine => self.finite_only(Op::DerivFineX, inst),
+            Opcode::DdyFine => self.finite_only(Op::DerivFineY, inst),
+
+            Opcode::ConstantRow => self.constant_row(inst.immediate()),
+            Opcode::LoadConstant => self.module.extract(
+                self.value(first),
+                inst.immediate::<ConstantAddress>().component(),
+                Type::F32,
+            ),
+            Opcode::LoadConstantIndexed => self.load_constant_indexed(inst),
+            Opcode::StorageBase => self.with_constant(
+                Binary::And,
+                self.value(first),
+                self.job.host.storage_alignment.wrapping_neg().into(),
+            ),
+            Opcode::Load | Opcode::Store | Opcode::Atomic | Opcode::CompareSwap => self.access(inst),
+            Opcode::Barrier => self.barrier(None),
+            Opcode::MemoryBarrier => self.barrier(Some(inst.immediate())),
+
+            Opcode::VoteAll => self.module.call(Op::WaveAllTrue, Type::VOID, &[self.value(first)]),
+            Opcode::VoteAny => self.module.call(Op::WaveAnyTrue, Type::VOID, &[self.value(first)]),
+            Opcode::Ballot => {
+                let words = self.module.call(Op::WaveActiveBallot, Type::VOID, &[self.value(first)]);
+                self.members(words, ty)
+            }
+            Opcode::Shuffle => self.intrinsic::<2>(Op::WaveReadLaneAt, inst),
+            Opcode::QuadSwap | Opcode::QuadBroadcast => self.quad(inst),
+
+            Opcode::Sample => self.sample(inst),
+            Opcode::Gather => self.gather(inst),
+            Opcode::Fetch => self.fetch(inst),
+            Opcode::TextureSize | Opcode::TextureLevels => self.query(inst),
+            Opcode::TextureLod => self.level_of_detail(inst),
+            Opcode::ImageLoad
+            | Opcode::ImageStore
+            | Opcode::ImageAtomic
+            | Opcode::ImageCompareSwap
+            | Opcode::ImageSize => self.image(inst),
+        }
+    }
+}

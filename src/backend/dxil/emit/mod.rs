@@ -1,0 +1,259 @@
+//! From a program to a module and its entry point.
+
+mod arithmetic;
+mod attribute;
+mod flow;
+mod hull;
+mod instruction;
+mod interface;
+mod memory;
+mod slice;
+mod stage;
+mod table;
+mod texture;
+mod views;
+
+use flow::Flow;
+use hull::Hull;
+use interface::Interface;
+use memory::Memory;
+use table::Table;
+use views::Views;
+pub use views::register_class;
+
+use super::bitstream::BitWriter;
+use super::entry::{ENTRY_NAME, Entry, Properties};
+use super::module::{Label, Module, Type, Value};
+use super::resource::HandleStyle;
+use super::{DxilError, ShaderKind, ShaderModel, container};
+use crate::backend::Job;
+use crate::ir::{self, Inst, Opcode};
+
+/// Emits DXIL containers. It keeps its buffers, so a warm one allocates only its result.
+#[derive(Default)]
+pub(crate) struct Emitter {
+    module: Module,
+    entry: Entry,
+    scratch: Scratch,
+    hull: Hull,
+    out: BitWriter,
+}
+
+impl std::fmt::Debug for Emitter {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Emitter").finish_non_exhaustive()
+    }
+}
+
+impl Emitter {
+    /// The signed container of a program that the passes have fitted to the host.
+    pub(crate) fn emit(&mut self, job: &Job, max_minor: u8) -> Result<Vec<u32>, DxilError> {
+        let highest = ShaderModel::from_minor(max_minor).unwrap_or(ShaderModel::V6_8);
+        // The way to make handles depends on the shader model, which is known only at the end. Few need the new one.
+        self.translate(job, highest, HandleStyle::ById)?;
+        if self.module.model() >= ShaderModel::V6_6 && !self.entry.resources.is_empty() {
+            self.translate(job, highest, HandleStyle::Annotated)?;
+        }
+        self.module.flags = self.module.flags.with_features(job.info.features);
+        self.entry.describe(&mut self.module);
+        let container = container::write(&mut self.out, &self.module, &self.entry);
+        Ok(container.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
+    }
+
+    fn translate(&mut self, job: &Job, highest: ShaderModel, handles: HandleStyle) -> Result<(), DxilError> {
+        let Self { module, entry, scratch, hull, out: _ } = self;
+        let code = job.program.code();
+        module.reset(job.program.layout().stage.into(), highest);
+        entry.clear();
+        scratch.vectors.clear();
+        if scratch.values.len() < code.insts().len() {
+            scratch.values.resize(code.insts().len(), Value::default());
+        }
+        let mut translator = Translator {
+            job,
+            code,
+            module,
+            entry,
+            scratch,
+            handles,
+            shared: None,
+            local: None,
+            inputs: None,
+            outputs: None,
+            patch: None,
+            invocation: None,
+            exit: None,
+            was_demoted: None,
+        };
+        translator.run(hull)?;
+        module.check()
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// What each IR value became. Entries are written before they are read, so they are never cleared.
+    values: Vec<Value>,
+    /// DXIL has no vectors: such a value is a placeholder for its lanes here.
+    vectors: Vec<[Value; 4]>,
+    flow: Flow,
+    views: Views,
+    interface: Interface,
+}
+
+impl Scratch {
+    /// The components of a vector, or a scalar alone.
+    #[inline]
+    fn lanes(&self, value: ir::Value) -> &[Value] {
+        let mapped = &self.values[value.index()];
+        match value.ty().lanes() {
+            1 => std::slice::from_ref(mapped),
+            lanes => &self.vectors[mapped.placeholder_index()][..lanes],
+        }
+    }
+}
+
+struct Translator<'a> {
+    job: &'a Job<'a>,
+    code: &'a ir::Code,
+    module: &'a mut Module,
+    entry: &'a mut Entry,
+    scratch: &'a mut Scratch,
+    handles: HandleStyle,
+    shared: Option<Memory>,
+    // The rest belongs to the current function.
+    local: Option<Memory>,
+    inputs: Option<Table>,
+    /// With a table, outputs reach the signature only when a vertex is finished.
+    outputs: Option<Table>,
+    patch: Option<Table>,
+    /// The invocation that is being run, where one function runs a whole patch.
+    invocation: Option<Value>,
+    /// Where `Return` goes, if there is more to do after it.
+    exit: Option<Label>,
+    /// The address of a flag.
+    was_demoted: Option<Value>,
+}
+
+/// The type of a scalar, or of a vector's components.
+#[inline]
+fn scalar_type(ty: ir::Type) -> Type {
+    const TYPES: [Type; ir::Type::CODES] = {
+        let pairs = [Type::I1, Type::I16, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+        let (mut types, mut index) = ([Type::VOID; ir::Type::CODES], 0);
+        while index < pairs.len() {
+            types[ir::Type::SCALARS[index].code()] = pairs[index];
+            index += 1;
+        }
+        types
+    };
+    TYPES[ty.scalar().code()]
+}
+
+fn check_limit(what: &'static str, needed: u32, allowed: u32) -> Result<(), DxilError> {
+    if needed > allowed { Err(DxilError::Limit { what, needed, allowed }) } else { Ok(()) }
+}
+
+impl Translator<'_> {
+    fn run(&mut self, hull: &mut Hull) -> Result<(), DxilError> {
+        self.declare_resources()?;
+        self.declare_shared_memory()?;
+        self.declare_interface()?;
+        let mut properties = self.declare_stage()?;
+        let (info, body_start) = (self.job.info, self.job.program.body_start());
+        self.emit_range(0..body_start);
+        if let Properties::Hull { patch_function, .. } = &mut properties {
+            *patch_function = self.hull_functions(hull)?;
+        } else {
+            let reads_back = [Opcode::LoadOutput, Opcode::LoadOutputIndexed, Opcode::StoreAttributeIndexed];
+            let is_table_needed = info.uses_any(&reads_back) || info.streams > 1;
+            self.entry_function(is_table_needed, |this| this.emit_range(body_start..this.code.insts().len()));
+        }
+        self.entry.properties = properties;
+        Ok(())
+    }
+
+    fn begin_function(&mut self) {
+        (self.inputs, self.outputs, self.patch, self.exit) = (None, None, None, None);
+        self.scratch.flow.clear();
+        self.module.begin_procedure();
+        self.create_handles();
+    }
+
+    /// The entry point of a shader that runs one invocation.
+    fn entry_function(&mut self, is_table_needed: bool, emit_body: impl FnOnce(&mut Self)) {
+        self.begin_function();
+        self.allocate_local_memory(1);
+        self.track_demotion();
+        if is_table_needed {
+            self.allocate_outputs(1);
+            self.initialize_outputs(None);
+        }
+        self.gather_indexed_inputs();
+        let kind = self.module.kind();
+        let has_one_vertex = matches!(kind, ShaderKind::Vertex | ShaderKind::Hull | ShaderKind::Domain);
+        if has_one_vertex && is_table_needed {
+            self.exit = Some(self.module.label());
+        } else if has_one_vertex {
+            self.complete_outputs(None, 0);
+        } else if kind == ShaderKind::Geometry && (is_table_needed || !self.job.info.uses(Opcode::EmitVertex))
+        {
+            // The validator wants every system value stored, even in a stream that gets no vertex.
+            (0..4).for_each(|stream| self.complete_stream(stream));
+        }
+        emit_body(self);
+        self.end_invocation();
+        if let Some(exit) = self.exit {
+            self.resume_at(exit);
+            self.complete_outputs(None, 0);
+            self.module.ret();
+        }
+        self.entry.function = self.module.end_procedure(ENTRY_NAME);
+    }
+
+    /// A scalar.
+    #[inline(always)]
+    fn value(&self, value: ir::Value) -> Value {
+        self.scratch.values[value.index()]
+    }
+
+    fn value_or_zero(&mut self, value: ir::Value) -> Value {
+        if value.present().is_some() { self.value(value) } else { self.module.int(0) }
+    }
+
+    #[inline]
+    fn lanes(&self, value: ir::Value) -> &[Value] {
+        self.scratch.lanes(value)
+    }
+
+    /// The lanes of an optional operand, filled up with undefined values.
+    fn padded<const N: usize>(&mut self, value: ir::Value, ty: Type) -> [Value; N] {
+        let undefined = self.module.undef(ty);
+        let lanes = if value.present().is_some() { self.lanes(value) } else { &[] };
+        std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(undefined))
+    }
+
+    /// A scalar or a vector of type `ty`, made lane by lane.
+    #[inline]
+    fn map_lanes(&mut self, ty: ir::Type, mut make: impl FnMut(&mut Self, usize) -> Value) -> Value {
+        let mut lanes = [Value::default(); 4];
+        (0..ty.lanes()).for_each(|lane| lanes[lane] = make(self, lane));
+        if ty.lanes() == 1 {
+            return lanes[0];
+        }
+        self.scratch.vectors.push(lanes);
+        Value::placeholder(self.scratch.vectors.len() - 1)
+    }
+
+    /// The first members of the structure that an operation returned.
+    fn members(&mut self, structure: Value, ty: ir::Type) -> Value {
+        self.map_lanes(ty, |this, lane| this.module.extract(structure, lane as u32, scalar_type(ty)))
+    }
+
+    /// Records an error, and stands in for the instruction's result.
+    #[cold]
+    fn unsupported(&mut self, what: &'static str, inst: &Inst) -> Value {
+        self.module.fail(DxilError::Unsupported(what));
+        self.map_lanes(inst.ty, |this, _| this.module.undef(scalar_type(inst.ty)))
+    }
+}

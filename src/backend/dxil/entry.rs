@@ -1,0 +1,163 @@
+//! The entry point: all that the container and the metadata say about a shader besides its code.
+
+use smallvec::SmallVec;
+
+use super::module::{Meta, Module, Procedure, Type};
+use super::resource::{self, Resource};
+use super::signature::Signature;
+
+pub const ENTRY_NAME: &str = "main";
+/// The version of the validator whose flag rules and part layouts we follow: 1.8.
+const VALIDATOR_MINOR: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Isoline = 1,
+    Triangle = 2,
+    Quad = 3,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Partitioning {
+    Integer = 1,
+    FractionalOdd = 3,
+    FractionalEven = 4,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum TessellatorOutput {
+    Point = 1,
+    Line = 2,
+    Clockwise = 3,
+    CounterClockwise = 4,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum InputPrimitive {
+    Point = 1,
+    Line = 2,
+    Triangle = 3,
+    LineWithAdjacency = 6,
+    TriangleWithAdjacency = 7,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputTopology {
+    Points = 1,
+    LineStrip = 3,
+    TriangleStrip = 5,
+}
+
+/// What each kind of shader declares.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Properties {
+    #[default]
+    Vertex,
+    Hull {
+        patch_function: Procedure,
+        input_points: u32,
+        output_points: u32,
+        domain: Domain,
+        partitioning: Partitioning,
+        output: TessellatorOutput,
+    },
+    Domain {
+        input_points: u32,
+        domain: Domain,
+    },
+    Geometry {
+        input: InputPrimitive,
+        output: OutputTopology,
+        max_vertices: u32,
+        streams: u32,
+        instances: u32,
+    },
+    Pixel,
+    Compute {
+        threads: [u32; 3],
+    },
+}
+
+impl Properties {
+    pub fn domain(&self) -> Option<Domain> {
+        match *self {
+            Self::Hull { domain, .. } | Self::Domain { domain, .. } => Some(domain),
+            _ => None,
+        }
+    }
+
+    /// The tag and the node among the entry point's properties.
+    fn metadata(&self, module: &mut Module) -> Option<(u32, Meta)> {
+        const MAX_TESSELLATION_FACTOR: f32 = 64.0;
+        Some(match *self {
+            Self::Vertex | Self::Pixel => return None,
+            Self::Geometry { input, output, max_vertices, streams, instances } => {
+                (1, module.meta_words([input as u32, max_vertices, streams, output as u32, instances]))
+            }
+            Self::Domain { input_points, domain } => (2, module.meta_words([domain as u32, input_points])),
+            Self::Hull { patch_function, input_points, output_points, domain, partitioning, output } => {
+                let function = module.meta_procedure(patch_function);
+                let words = [input_points, output_points, domain as u32, partitioning as u32, output as u32];
+                let [a, b, c, d, e] = words.map(|word| module.meta_i32(word));
+                let limit = module.float(MAX_TESSELLATION_FACTOR);
+                let limit = module.meta_constant(limit);
+                (3, module.meta_node(&[function, a, b, c, d, e, limit]))
+            }
+            Self::Compute { threads } => (4, module.meta_words(threads)),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Entry {
+    pub function: Procedure,
+    pub properties: Properties,
+    pub inputs: Signature,
+    pub outputs: Signature,
+    /// A hull shader's outputs for the whole patch, or a domain shader's inputs.
+    pub patch: Signature,
+    pub resources: Vec<Resource>,
+}
+
+impl Entry {
+    pub fn clear(&mut self) {
+        let Self { function: _, properties: _, inputs, outputs, patch, resources } = self;
+        [inputs, outputs, patch].into_iter().for_each(|signature| signature.elements.clear());
+        resources.clear();
+    }
+
+    /// Adds the named metadata. The module's flags and shader model must be final.
+    pub fn describe(&self, module: &mut Module) {
+        const FLAGS: u32 = 0;
+        let minor = module.model().minor().into();
+        for (name, version) in [("dx.version", minor), ("dx.valver", VALIDATOR_MINOR)] {
+            let version = module.meta_words([1, version]);
+            module.name_meta(name, version);
+        }
+        let model = [module.meta_string(module.kind().prefix()), module.meta_i32(6), module.meta_i32(minor)];
+        let model = module.meta_node(&model);
+        module.name_meta("dx.shaderModel", model);
+        let resources = resource::metadata(&self.resources, module);
+        if resources != Meta::NULL {
+            module.name_meta("dx.resources", resources);
+        }
+        let signatures =
+            [&self.inputs, &self.outputs, &self.patch].map(|signature| signature.metadata(module));
+        let mut properties = SmallVec::<[Meta; 4]>::new();
+        if !module.flags.is_empty() {
+            properties.extend([module.meta_i32(FLAGS), module.meta_int(Type::I64, module.flags.bits())]);
+        }
+        if let Some((tag, node)) = self.properties.metadata(module) {
+            properties.extend([module.meta_i32(tag), node]);
+        }
+        let entry = [
+            module.meta_procedure(self.function),
+            module.meta_string(ENTRY_NAME),
+            module.meta_list(&signatures),
+            resources,
+            module.meta_list(&properties),
+        ];
+        let entry = module.meta_node(&entry);
+        module.name_meta("dx.entryPoints", entry);
+    }
+}

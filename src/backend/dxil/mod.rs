@@ -1,0 +1,22 @@
+//! The DXIL back end: signed containers for Direct3D 12, straight from the IR.
+
+mod bitstream;
+mod container;
+mod emit;
+mod entry;
+mod error;
+mod flags;
+mod link;
+mod module;
+pub mod ops;
+mod psv;
+mod resource;
+mod signature;
+mod target;
+
+pub(crate) use emit::Emitter;
+pub use emit::register_class;
+pub use error::DxilError;
+pub use link::{LinkError, SignatureKind, SignatureRow, check_link, signature};
+pub use resource::RegisterClass;
+pub use target::{ShaderKind, ShaderModel};

@@ -1,0 +1,194 @@
+//! The resources that a shader declares, and the handles through which it uses them.
+
+use smallvec::SmallVec;
+
+use super::module::{AddressSpace, Meta, Module, Type, Value};
+use super::ops::{Op, Overload, Slot};
+use super::signature::Component;
+
+/// A kind of register, numbered as in DXIL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum RegisterClass {
+    /// `t`: a shader resource view.
+    Srv,
+    /// `u`: an unordered access view.
+    Uav,
+    /// `b`: a constant buffer view.
+    Cbv,
+    /// `s`: a sampler.
+    Sampler,
+}
+
+impl RegisterClass {
+    pub(super) const ALL: [Self; 4] = [Self::Srv, Self::Uav, Self::Cbv, Self::Sampler];
+
+    /// The letter of its registers in HLSL.
+    pub fn letter(self) -> char {
+        ['t', 'u', 'b', 's'][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Texture1D = 1,
+    Texture2D = 2,
+    Texture2DMultisample = 3,
+    Texture3D = 4,
+    Cube = 5,
+    Texture1DArray = 6,
+    Texture2DArray = 7,
+    Texture2DMultisampleArray = 8,
+    CubeArray = 9,
+    TypedBuffer = 10,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contents {
+    Texels { shape: Shape, component: Component, components: u8 },
+    Bytes,
+    Constants { bytes: u32 },
+    Sampler { compares: bool },
+}
+
+impl Contents {
+    /// DXIL's resource kind.
+    pub fn kind(self) -> u32 {
+        match self {
+            Self::Texels { shape, .. } => shape as u32,
+            Self::Bytes => 11,
+            Self::Constants { .. } => 13,
+            Self::Sampler { .. } => 14,
+        }
+    }
+}
+
+/// A range of registers of one class.
+#[derive(Clone, Copy, Debug)]
+pub struct Resource {
+    pub class: RegisterClass,
+    /// Its number within its class.
+    pub id: u32,
+    pub contents: Contents,
+    pub space: u32,
+    pub register: u32,
+    pub count: u32,
+    pub is_coherent: bool,
+    pub is_ordered: bool,
+    pub has_64_bit_atomics: bool,
+}
+
+/// How handles are made. Shader model 6.6 replaced one way with the other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum HandleStyle {
+    #[default]
+    ById,
+    Annotated,
+}
+
+impl Resource {
+    pub fn last_register(&self) -> u32 {
+        self.register.saturating_add(self.count - 1)
+    }
+
+    /// A handle to the descriptor at `register`, which is counted from the start of the space.
+    pub fn handle(
+        &self,
+        module: &mut Module,
+        style: HandleStyle,
+        register: Value,
+        is_divergent: bool,
+    ) -> Value {
+        let is_divergent = module.bool(is_divergent);
+        if style == HandleStyle::ById {
+            let arguments = [module.byte(self.class as u8), module.int(self.id), register, is_divergent];
+            return module.call(Op::CreateHandle, Type::VOID, &arguments);
+        }
+        let word = |value| (Type::I32, value);
+        let range = [
+            word(self.register),
+            word(self.last_register()),
+            word(self.space),
+            (Type::I8, self.class as u32),
+        ];
+        let range = module.constants.aggregate(module.types.slot(Slot::ResBind, Overload::Void), &range);
+        let handle = module.call(Op::CreateHandleFromBinding, Type::VOID, &[range, register, is_divergent]);
+        let ty = module.types.slot(Slot::Properties, Overload::Void);
+        let properties = module.constants.aggregate(ty, &self.properties().map(word));
+        module.call(Op::AnnotateHandle, Type::VOID, &[handle, properties])
+    }
+
+    /// The two words that `AnnotateHandle` takes.
+    fn properties(&self) -> [u32; 2] {
+        let compares = self.contents == Contents::Sampler { compares: true };
+        let traits = [self.class == RegisterClass::Uav, self.is_ordered, self.is_coherent, compares];
+        let traits = traits.iter().rfold(0, |bits, &holds| bits << 1 | u32::from(holds));
+        let detail = match self.contents {
+            Contents::Texels { component, components, .. } => component as u32 | u32::from(components) << 8,
+            Contents::Constants { bytes } => bytes,
+            Contents::Bytes | Contents::Sampler { .. } => 0,
+        };
+        [self.contents.kind() | traits << 12, detail]
+    }
+
+    /// An undefined pointer to the resource's type, which is all that is left of its variable.
+    fn symbol(&self, module: &mut Module) -> Meta {
+        let types = &mut module.types;
+        let element = match self.contents {
+            Contents::Texels { component, components: 1, .. } => component.ty(),
+            Contents::Texels { component, components, .. } => types.vector(component.ty(), components.into()),
+            Contents::Constants { bytes } => {
+                let row = types.vector(Type::F32, 4);
+                types.array(row, bytes.div_ceil(16))
+            }
+            Contents::Bytes | Contents::Sampler { .. } => Type::I32,
+        };
+        let one = types.resource(element);
+        let all = if self.count == 1 { one } else { types.array(one, self.count) };
+        let pointer = types.pointer(all, AddressSpace::Thread);
+        let symbol = module.undef(pointer);
+        module.meta_constant(symbol)
+    }
+
+    fn metadata(&self, module: &mut Module) -> Meta {
+        const COMPONENT_TYPE: u32 = 0;
+        const USES_64_BIT_ATOMICS: u32 = 3;
+        let mut operands = SmallVec::<[Meta; 12]>::new();
+        operands.extend_from_slice(&[module.meta_i32(self.id), self.symbol(module), module.meta_string("")]);
+        operands
+            .extend_from_slice(&[self.space, self.register, self.count].map(|word| module.meta_i32(word)));
+        operands.push(module.meta_i32(match self.contents {
+            Contents::Constants { bytes } => bytes,
+            Contents::Sampler { compares } => compares.into(),
+            view => view.kind(),
+        }));
+        if self.class == RegisterClass::Srv {
+            let samples = 0;
+            operands.push(module.meta_i32(samples));
+        } else if self.class == RegisterClass::Uav {
+            let has_counter = false;
+            operands.extend(
+                [self.is_coherent, has_counter, self.is_ordered]
+                    .map(|bit| module.meta_int(Type::I1, bit.into())),
+            );
+        }
+        let mut tagged = SmallVec::<[u32; 4]>::new();
+        if let Contents::Texels { component, .. } = self.contents {
+            tagged.extend([COMPONENT_TYPE, component as u32]);
+        }
+        if self.has_64_bit_atomics {
+            tagged.extend([USES_64_BIT_ATOMICS, 1]);
+        }
+        operands.push(if tagged.is_empty() { Meta::NULL } else { module.meta_words(tagged) });
+        module.meta_node(&operands)
+    }
+}
+
+/// The node of all resources, with a list for each class.
+pub fn metadata(resources: &[Resource], module: &mut Module) -> Meta {
+    let lists = RegisterClass::ALL.map(|class| {
+        let of_class = resources.iter().filter(|resource| resource.class == class);
+        let nodes: SmallVec<[Meta; 64]> = of_class.map(|resource| resource.metadata(module)).collect();
+        module.meta_list(&nodes)
+    });
+    module.meta_list(&lists)
+}
