@@ -76,7 +76,9 @@ impl Compiler {
     /// Makes a shader of what another front end has built. `builder` must be reset before it is used again.
     pub fn finish(&mut self, builder: &mut Builder) -> Result<Shader> {
         std::mem::swap(builder, &mut self.passes.ir);
+        self.passes.is_foreign = true;
         let shader = self.run_passes(&mut &[][..], 0);
+        self.passes.is_foreign = false;
         std::mem::swap(builder, &mut self.passes.ir);
         shader
     }
@@ -85,6 +87,19 @@ impl Compiler {
     pub fn import(&mut self, program: &Program) -> Result<Shader> {
         self.passes.fold(program)?;
         self.run_passes(&mut &[][..], 0)
+    }
+
+    /// The program that the back end is handed when `shader` is emitted, to print or to interpret.
+    pub fn lower(
+        &mut self,
+        shader: &Shader,
+        host: &Host,
+        state: &PipelineState,
+        linkage: &Linkage,
+    ) -> Result<Program> {
+        let unit =
+            self.passes.before_emitting(&shader.program, &shader.info, Context { host, state, linkage })?;
+        Ok(unit.program().clone())
     }
 
     /// Emits `shader` on its own: it declares each input that it reads and each output that it writes.

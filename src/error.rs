@@ -1,7 +1,7 @@
 //! Why a shader was refused.
 
 use crate::backend::dxil::DxilError;
-use crate::ir::BuildError;
+use crate::ir::{BuildError, VerifyError};
 use crate::limits::Limit;
 
 /// The result of a step that can refuse a shader.
@@ -59,6 +59,9 @@ pub enum Error {
     /// The IR builder was misused.
     #[error(transparent)]
     Build(BuildError),
+    /// A program from the builder breaks the IR's rules. With debug assertions, a faulty pass gives this too.
+    #[error("invalid IR: {0}")]
+    InvalidProgram(#[from] VerifyError),
 }
 
 impl From<BuildError> for Error {

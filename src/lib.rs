@@ -10,6 +10,7 @@ pub mod frontend;
 mod guest;
 mod host;
 mod info;
+pub mod interpreter;
 pub mod ir;
 mod limits;
 mod passes;

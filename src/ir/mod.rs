@@ -28,7 +28,9 @@ mod opcode;
 mod program;
 mod resource;
 mod signature;
+mod text;
 mod types;
+mod verify;
 
 pub use attribute::{Attribute, AttributeMask, Patch};
 pub use builder::{BuildError, Builder, Variable};
@@ -44,4 +46,6 @@ pub use resource::{
     TextureOperands, TextureType,
 };
 pub use signature::{Effect, OpcodeSet, Operand, Returns, Signature, TypeError};
+pub use text::ParseError;
 pub use types::{Type, TypeSet};
+pub use verify::{Problem, VerifyError};

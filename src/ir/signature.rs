@@ -94,6 +94,16 @@ impl Opcode {
         Self::EFFECTS[self as usize]
     }
 
+    /// Whether it is a marker after which an arm, a block's or loop's body, or a latch begins.
+    pub const fn begins_part(self) -> bool {
+        matches!(self, Self::If | Self::Else | Self::Block | Self::Loop | Self::Latch)
+    }
+
+    /// Whether it is a marker that ends such a part.
+    pub const fn ends_part(self) -> bool {
+        matches!(self, Self::Else | Self::EndIf | Self::EndBlock | Self::Latch | Self::EndLoop)
+    }
+
     /// Checks the types of an instruction's result and of the operands that the table lists.
     #[inline(always)]
     pub fn check(self, result: Type, operands: &[Value]) -> Result<(), TypeError> {

@@ -30,6 +30,8 @@ pub struct Context<'a> {
 pub struct Passes {
     /// The draft of the next program.
     pub ir: Builder,
+    /// Whether the draft is the caller's work, which is verified in every build.
+    pub is_foreign: bool,
     rewriter: Rewriter,
     dead_code: DeadCode,
     program: Program,
@@ -63,6 +65,9 @@ impl Passes {
     fn finish_draft(&mut self) -> Result<()> {
         self.ir.end_body()?;
         self.dead_code.run(&mut self.ir, &mut self.program);
+        if self.is_foreign || cfg!(debug_assertions) {
+            self.program.verify()?;
+        }
         self.info = collect_shader_info(&self.program);
         Ok(())
     }
