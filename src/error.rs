@@ -53,6 +53,9 @@ pub enum Error {
     /// The shader is past a stated limit.
     #[error(transparent)]
     Limit(#[from] Limit),
+    /// The shader needs something that SPIR-V or Vulkan lacks.
+    #[error("SPIR-V for Vulkan cannot express {0}")]
+    Spirv(&'static str),
     /// The shader needs something that DXIL or Direct3D 12 lacks.
     #[error(transparent)]
     Dxil(#[from] DxilError),

@@ -2,6 +2,8 @@
 
 use bitflags::bitflags;
 
+use crate::ir::Denormals;
+
 /// The form of the output.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -99,6 +101,8 @@ bitflags! {
         const MIN_LOD = 1 << 36;
         /// Base vertex, base instance and draw index as built-in values.
         const DRAW_PARAMETERS = 1 << 37;
+        /// Arrays of words in constant buffers: Vulkan's `uniformBufferStandardLayout`.
+        const STANDARD_UNIFORM_LAYOUT = 1 << 38;
     }
 }
 
@@ -160,6 +164,46 @@ pub struct Host {
 }
 
 impl Host {
+    /// Vulkan 1.1 with what nearly every device has: no 8-, 16- or 64-bit types, and no extensions.
+    pub const BASELINE: Self = Self {
+        target: Target::Spirv { minor: 3 },
+        capabilities: Capabilities::ALIASED_DESCRIPTORS
+            .union(Capabilities::SUBGROUPS)
+            .union(Capabilities::GEOMETRY)
+            .union(Capabilities::VERTEX_STORES),
+        quirks: Quirks::empty(),
+        approximations: Approximations::empty(),
+        min_subgroup_size: 32,
+        max_subgroup_size: 32,
+        storage_alignment: 256,
+        max_shared_memory: 0x4000,
+        max_clip_distances: 8,
+    };
+
+    /// A Vulkan 1.1 driver of a recent phone, with its usual extensions and subgroups of 64 or 128.
+    pub const MOBILE: Self = Self {
+        capabilities: Self::BASELINE
+            .capabilities
+            .union(Capabilities::FLOAT16)
+            .union(Capabilities::INT16)
+            .union(Capabilities::STORAGE16)
+            .union(Capabilities::FLUSH_DENORMALS32)
+            .union(Capabilities::PRESERVE_SPECIALS16)
+            .union(Capabilities::PRESERVE_SPECIALS32)
+            .union(Capabilities::MULTIPLE_VIEWPORTS)
+            .union(Capabilities::TRANSFORM_FEEDBACK)
+            .union(Capabilities::DEMOTE)
+            .union(Capabilities::NON_UNIFORM_INDEXING)
+            .union(Capabilities::FORMATLESS_IMAGE_LOADS)
+            .union(Capabilities::DRAW_PARAMETERS)
+            .union(Capabilities::STANDARD_UNIFORM_LAYOUT),
+        min_subgroup_size: 64,
+        max_subgroup_size: 128,
+        storage_alignment: 64,
+        max_shared_memory: 0x8000,
+        ..Self::BASELINE
+    };
+
     /// A Vulkan 1.3 desktop driver with subgroups of 32.
     pub const DESKTOP: Self = Self {
         target: Target::Spirv { minor: 6 },
@@ -195,6 +239,18 @@ impl Host {
     /// Whether the device offers all of `capabilities`.
     pub const fn has(&self, capabilities: Capabilities) -> bool {
         self.capabilities.contains(capabilities)
+    }
+
+    /// Whether a shader can ask for this treatment of the denormals of `bits` bits.
+    pub(crate) const fn controls_denormals(&self, bits: u32, denormals: Denormals) -> bool {
+        self.has(match (denormals, bits) {
+            (Denormals::Flush, 16) => Capabilities::FLUSH_DENORMALS16,
+            (Denormals::Flush, 32) => Capabilities::FLUSH_DENORMALS32,
+            (Denormals::Preserve, 16) => Capabilities::PRESERVE_DENORMALS16,
+            (Denormals::Preserve, 32) => Capabilities::PRESERVE_DENORMALS32,
+            (Denormals::Preserve, 64) => Capabilities::PRESERVE_DENORMALS64,
+            _ => return false,
+        })
     }
 }
 

@@ -58,6 +58,13 @@ bitflags! {
     }
 }
 
+impl Usage {
+    /// Whether some access changes the resource.
+    pub const fn writes(self) -> bool {
+        self.contains(Self::WRITTEN)
+    }
+}
+
 /// A resource, and how the shader uses it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]

@@ -1,9 +1,10 @@
 //! Back ends: from the IR to a host's shader format.
 
 pub mod dxil;
+mod spirv;
 
 use crate::bindings::BindingTable;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::host::{Host, Target};
 use crate::info::Info;
 use crate::ir::Program;
@@ -23,6 +24,7 @@ pub(crate) struct Job<'a> {
 /// Each back end's memory.
 #[derive(Debug, Default)]
 pub(crate) struct Backends {
+    spirv: spirv::Emitter,
     dxil: dxil::Emitter,
 }
 
@@ -30,7 +32,7 @@ impl Backends {
     /// The module's words, in a vector of just their size.
     pub fn emit(&mut self, job: Job) -> Result<Vec<u32>> {
         match job.host.target {
-            Target::Spirv { .. } => Err(Error::HostLacks("a SPIR-V back end")),
+            Target::Spirv { minor } => self.spirv.emit(&job, minor),
             Target::Dxil { max_minor } => Ok(self.dxil.emit(&job, max_minor)?),
         }
     }

@@ -1,0 +1,424 @@
+//! Constant buffers, draw values, and storage, shared, local and global memory.
+//!
+//! A piece of memory is declared once for each width at which it is accessed. Passes have already turned the
+//! widths that the host lacks into accesses of words.
+
+use spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
+
+use super::module::Id;
+use super::{Writer, id};
+use crate::bindings::Resource;
+use crate::host::Capabilities;
+use crate::info::Usage;
+use crate::ir::{Access, AtomicOp, ConstantAddress, Inst, Opcode, Space, Stage, Type, Value, Width};
+
+/// The bytes of a row of a constant buffer.
+const ROW: u32 = 16;
+
+/// A variable that shows some memory as an array of one type.
+#[derive(Clone, Copy, Default)]
+struct View {
+    variable: Id,
+    /// The type of a pointer to an element.
+    pointer: Id,
+    /// Whether the array is the member of a block.
+    in_block: bool,
+}
+
+/// The views of one piece of memory, by the logarithm of their elements' size: from bytes to 64-bit words.
+type Views = [View; 4];
+const WORDS: usize = 2;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    rows: [View; ConstantAddress::SLOTS],
+    /// Each constant buffer as an array of words, where it is indexed and the host allows that.
+    words: [View; ConstantAddress::SLOTS],
+    draw_values: View,
+    storage: Vec<Views>,
+    shared: Views,
+    local: Views,
+    /// Whether the shader writes to storage buffers or global memory.
+    pub writes_buffers: bool,
+}
+
+/// The elements that an access covers.
+enum Place {
+    /// Elements of a view, from a constant or a computed index on.
+    Elements(View, Result<u32, Id>),
+    /// A device address.
+    Address(Id),
+}
+
+/// The views that `usage` needs.
+fn widths(usage: Usage) -> impl Iterator<Item = usize> + Clone {
+    let narrow = Usage::BYTES | Usage::SHORTS | Usage::ATOMIC64;
+    let words = usage.intersects(Usage::WORDS | Usage::VECTORS | Usage::ATOMIC) || !usage.intersects(narrow);
+    let needed =
+        [usage.contains(Usage::BYTES), usage.contains(Usage::SHORTS), words, usage.contains(Usage::ATOMIC64)];
+    (0..needed.len()).filter(move |&width| needed[width])
+}
+
+/// The logarithm of the size of the elements that an access to a value of type `ty` takes.
+fn width_of(access: Access, ty: Type) -> usize {
+    match access.width {
+        Width::Byte => 0,
+        Width::Short => 1,
+        Width::Full => WORDS + usize::from(ty == Type::U64),
+    }
+}
+
+pub(super) fn atomic_op(operation: AtomicOp) -> Op {
+    match operation {
+        AtomicOp::Add => Op::AtomicIAdd,
+        AtomicOp::SMin => Op::AtomicSMin,
+        AtomicOp::SMax => Op::AtomicSMax,
+        AtomicOp::UMin => Op::AtomicUMin,
+        AtomicOp::UMax => Op::AtomicUMax,
+        AtomicOp::And => Op::AtomicAnd,
+        AtomicOp::Or => Op::AtomicOr,
+        AtomicOp::Xor => Op::AtomicXor,
+        AtomicOp::Exchange => Op::AtomicExchange,
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn declare_memory(&mut self) {
+        let info = self.info;
+        self.declare_constant_buffers();
+        if info.draw_values != 0 {
+            self.declare_draw_values();
+        }
+        self.declare_storage_buffers();
+        if !info.shared_memory.is_empty() {
+            self.declare_shared_memory();
+        }
+        if !info.local_memory.is_empty() {
+            self.memory.local = [self.plain_view(StorageClass::Private, info.local_memory_size); 4];
+        }
+        if !info.global_memory.is_empty() {
+            self.module.require(Capability::PhysicalStorageBufferAddresses);
+            widths(info.global_memory).for_each(|width| self.require_storage_width(width));
+        }
+    }
+
+    fn block_view(
+        &mut self,
+        class: StorageClass,
+        element: Id,
+        stride: u32,
+        length: Option<u32>,
+        offset: u32,
+    ) -> View {
+        let block = self.module.block_type(element, stride, length, offset);
+        let variable = self.module.variable(class, block);
+        View { variable, pointer: self.module.pointer_type(class, element), in_block: true }
+    }
+
+    /// An array of words without a layout.
+    fn plain_view(&mut self, class: StorageClass, bytes: u32) -> View {
+        let word = self.module.ty(Type::U32);
+        let array = self.module.array_type(word, bytes.div_ceil(4).max(1));
+        let variable = self.module.variable(class, array);
+        View { variable, pointer: self.module.pointer_type(class, word), in_block: false }
+    }
+
+    fn declare_constant_buffers(&mut self) {
+        let info = self.info;
+        // One block type serves every slot.
+        let bytes = info.constant_buffer_sizes.into_iter().max().unwrap_or(0);
+        let has_word_views =
+            self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT);
+        for (slot, _) in info.constant_buffers() {
+            let row = self.module.ty(Type::F32.vector(4));
+            let rows = self.block_view(StorageClass::Uniform, row, ROW, Some(bytes.div_ceil(ROW)), 0);
+            self.bind(rows.variable, Resource::ConstantBuffer(slot));
+            let mut words = View::default();
+            if has_word_views && info.indexed_constant_buffers >> slot & 1 != 0 {
+                let float = self.module.ty(Type::F32);
+                words = self.block_view(StorageClass::Uniform, float, 4, Some(bytes.div_ceil(4)), 0);
+                self.bind(words.variable, Resource::ConstantBuffer(slot));
+            }
+            (self.memory.rows[usize::from(slot)], self.memory.words[usize::from(slot)]) = (rows, words);
+        }
+    }
+
+    fn declare_draw_values(&mut self) {
+        let words = u32::BITS - self.info.draw_values.leading_zeros();
+        self.memory.draw_values = if let Some(offset) = self.bindings.push_constant_offset {
+            let word = self.module.ty(Type::U32);
+            self.block_view(StorageClass::PushConstant, word, 4, Some(words), offset)
+        } else {
+            let row = self.module.ty(Type::U32.vector(4));
+            let view = self.block_view(StorageClass::Uniform, row, ROW, Some(words.div_ceil(4)), 0);
+            self.bind(view.variable, Resource::DrawValues);
+            view
+        };
+    }
+
+    fn element_type(&mut self, width: usize) -> Id {
+        match width {
+            0 => self.module.derived_type(Op::TypeInt, &[8, 0]),
+            _ => self.module.ty([Type::U16, Type::U32, Type::U64][width - 1]),
+        }
+    }
+
+    fn require_storage_width(&mut self, width: usize) {
+        use Capability::*;
+        let capability =
+            [Some(StorageBuffer8BitAccess), Some(StorageBuffer16BitAccess), None, Some(Int64Atomics)];
+        capability[width].into_iter().for_each(|capability| self.module.require(capability));
+    }
+
+    fn declare_storage_buffers(&mut self) {
+        let buffers = &self.info.storage_buffers;
+        self.memory.writes_buffers =
+            self.info.global_memory.writes() || buffers.iter().any(|used| used.usage.writes());
+        self.memory.storage.clear();
+        for (index, used) in buffers.iter().enumerate() {
+            // Two descriptors may name the same guest memory.
+            let aliased = self.memory.writes_buffers
+                && (buffers.len() > 1
+                    || widths(used.usage).count() > 1
+                    || !self.info.global_memory.is_empty());
+            let mut views = Views::default();
+            for width in widths(used.usage) {
+                self.require_storage_width(width);
+                let element = self.element_type(width);
+                views[width] = self.block_view(StorageClass::StorageBuffer, element, 1 << width, None, 0);
+                self.bind(views[width].variable, Resource::StorageBuffer(index as u16));
+                self.decorate_usage(views[width].variable, used.usage, aliased);
+            }
+            self.memory.storage.push(views);
+        }
+    }
+
+    /// Tells the driver how a storage buffer or image is used.
+    pub(super) fn decorate_usage(&mut self, variable: Id, usage: Usage, aliased: bool) {
+        if !usage.writes() {
+            self.module.decorate(variable, Decoration::NonWritable);
+        }
+        if usage.contains(Usage::COHERENT) {
+            self.module.decorate(variable, Decoration::Coherent);
+        }
+        if aliased {
+            self.module.decorate(variable, Decoration::Aliased);
+        }
+    }
+
+    fn declare_shared_memory(&mut self) {
+        use Capability::*;
+        let (usage, bytes) = (self.info.shared_memory, self.info.shared_memory_size);
+        if self.layout.stage != Stage::Compute {
+            self.refuse("shared memory outside a compute shader");
+        }
+        if widths(usage).all(|width| width == WORDS) {
+            self.memory.shared = [self.plain_view(StorageClass::Workgroup, bytes); 4];
+            return;
+        }
+        self.module.require(WorkgroupMemoryExplicitLayoutKHR);
+        for width in widths(usage) {
+            self.module.require(match width {
+                0 => WorkgroupMemoryExplicitLayout8BitAccessKHR,
+                1 => WorkgroupMemoryExplicitLayout16BitAccessKHR,
+                WORDS => WorkgroupMemoryExplicitLayoutKHR,
+                _ => Int64Atomics,
+            });
+            let (element, length) = (self.element_type(width), bytes.div_ceil(1 << width).max(1));
+            self.memory.shared[width] =
+                self.block_view(StorageClass::Workgroup, element, 1 << width, Some(length), 0);
+            self.module.decorate(self.memory.shared[width].variable, Decoration::Aliased);
+        }
+    }
+
+    #[inline]
+    fn element_pointer(&mut self, view: View, index: Id) -> Id {
+        if view.in_block {
+            let member = self.module.u32(0);
+            self.module.op(Op::AccessChain, view.pointer, [view.variable, member, index])
+        } else {
+            self.module.op(Op::AccessChain, view.pointer, [view.variable, index])
+        }
+    }
+
+    #[inline]
+    fn load_element(&mut self, result: Id, ty: Type, view: View, index: Id) {
+        let (pointer, ty) = (self.element_pointer(view, index), self.module.ty(ty));
+        self.module.define(result, Op::Load, ty, [pointer]);
+    }
+
+    #[inline]
+    pub(super) fn constant_row(&mut self, result: Id, address: ConstantAddress) {
+        let row = self.module.u32(u32::from(address.offset) / ROW);
+        let view = self.memory.rows[usize::from(address.slot) % ConstantAddress::SLOTS];
+        self.load_element(result, Type::F32.vector(4), view, row);
+    }
+
+    pub(super) fn load_constant_indexed(&mut self, result: Id, slot: u32, offset: Value) {
+        let slot = slot as usize % ConstantAddress::SLOTS;
+        let (rows, words) = (self.memory.rows[slot], self.memory.words[slot]);
+        let word = self.with_constant(Op::ShiftRightLogical, id(offset), 2);
+        if words.variable != 0 {
+            return self.load_element(result, Type::F32, words, word);
+        }
+        let row = self.with_constant(Op::ShiftRightLogical, id(offset), 4);
+        let component = self.with_constant(Op::BitwiseAnd, word, 3);
+        let (float, member) = (self.module.ty(Type::F32), self.module.u32(0));
+        let pointer_type = self.module.pointer_type(StorageClass::Uniform, float);
+        let pointer = self.module.op(Op::AccessChain, pointer_type, [rows.variable, member, row, component]);
+        self.module.define(result, Op::Load, float, [pointer]);
+    }
+
+    pub(super) fn draw_value(&mut self, result: Id, word: u32) {
+        let (view, word) = (self.memory.draw_values, word % u32::BITS);
+        if self.bindings.push_constant_offset.is_some() {
+            let index = self.module.u32(word);
+            return self.load_element(result, Type::U32, view, index);
+        }
+        let (row, index) = (self.module.fresh(), self.module.u32(word / 4));
+        self.load_element(row, Type::U32.vector(4), view, index);
+        self.extract(result, Type::U32, row, word % 4);
+    }
+
+    pub(super) fn storage_base(&mut self, result: Id, address: Value) {
+        let (word, mask) =
+            (self.module.ty(Type::U32), self.module.u32(self.host.storage_alignment.max(1).wrapping_neg()));
+        self.module.define(result, Op::BitwiseAnd, word, [id(address), mask]);
+    }
+
+    /// Where a value of type `ty` at `address` lies. In local and shared memory, it ends within their size.
+    fn place(&mut self, access: Access, address: Value, ty: Type) -> Place {
+        let width = width_of(access, ty);
+        let (views, bytes) = match access.space {
+            Space::Local => (self.memory.local, Some(self.info.local_memory_size)),
+            Space::Shared => (self.memory.shared, Some(self.info.shared_memory_size)),
+            Space::Storage(index) => {
+                (self.memory.storage.get(usize::from(index)).copied().unwrap_or_default(), None)
+            }
+            Space::Global => return Place::Address(self.device_pointer(address, width, ty.lanes())),
+        };
+        let elements = bytes.map(|bytes| bytes.div_ceil(1 << width).max(1));
+        if elements.is_some_and(|elements| elements < ty.lanes() as u32) {
+            self.refuse("an access that is larger than all of local or shared memory");
+        }
+        let last = elements.map(|elements| elements.saturating_sub(ty.lanes() as u32));
+        let index = match self.code.constant(address) {
+            Some(address) => Ok((address as u32 >> width).min(last.unwrap_or(u32::MAX))),
+            None => {
+                let index = match width {
+                    0 => id(address),
+                    _ => self.with_constant(Op::ShiftRightLogical, id(address), width as u32),
+                };
+                Err(last.map_or(index, |last| self.at_most(index, last)))
+            }
+        };
+        Place::Elements(views[width], index)
+    }
+
+    fn device_pointer(&mut self, address: Value, width: usize, lanes: usize) -> Id {
+        let pair = self.module.ty(Type::U32.vector(2));
+        let [low, high] = [u32::MAX << width, u32::MAX].map(|half| self.module.u32(half));
+        let mask = self.module.intern([Op::ConstantComposite as u32, pair, width as u32], |module, mask| {
+            module.globals.push(Op::ConstantComposite, [pair, mask, low, high]);
+        });
+        let aligned = self.module.op(Op::BitwiseAnd, pair, [id(address), mask]);
+        let pointee =
+            if lanes == 1 { self.element_type(width) } else { self.module.ty(Type::U32.vector(lanes)) };
+        let pointer_type = self.module.pointer_type(StorageClass::PhysicalStorageBuffer, pointee);
+        self.module.op(Op::Bitcast, pointer_type, [aligned])
+    }
+
+    /// A pointer to the element `lane` after the first of `place`.
+    fn pointer(&mut self, place: &Place, lane: usize) -> Id {
+        let (view, index) = match *place {
+            Place::Address(pointer) => return pointer,
+            Place::Elements(view, Ok(first)) => (view, self.module.u32(first.wrapping_add(lane as u32))),
+            Place::Elements(view, Err(first)) if lane == 0 => (view, first),
+            Place::Elements(view, Err(first)) => (view, self.with_constant(Op::IAdd, first, lane as u32)),
+        };
+        self.element_pointer(view, index)
+    }
+
+    /// Writes a load or a store, with the memory operands that `access` needs.
+    fn write_access<const N: usize>(&mut self, op: Op, operands: [u32; N], access: Access) {
+        let volatile = if access.coherent { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
+        let extra: &[u32] = match access.space {
+            Space::Global => &[(volatile | MemoryAccess::ALIGNED).bits(), 1 << width_of(access, Type::U32)],
+            _ if access.coherent => &[volatile.bits()],
+            _ => &[],
+        };
+        self.module.body.push_list(op, operands, extra);
+    }
+
+    pub(super) fn load(&mut self, result: Id, inst: &Inst) {
+        let access: Access = inst.immediate();
+        let place = self.place(access, inst.args[0], inst.ty);
+        let (ty, lanes) = (self.module.ty(inst.ty), inst.ty.lanes());
+        if access.width == Width::Full && (lanes == 1 || access.space == Space::Global) {
+            let pointer = self.pointer(&place, 0);
+            return self.write_access(Op::Load, [ty, result, pointer], access);
+        }
+        let element = self.element_type(width_of(access, inst.ty));
+        let mut parts = [0; 4];
+        for (lane, part) in parts[..lanes].iter_mut().enumerate() {
+            let pointer = self.pointer(&place, lane);
+            *part = self.module.fresh();
+            self.write_access(Op::Load, [element, *part, pointer], access);
+        }
+        let op = if lanes == 1 { Op::UConvert } else { Op::CompositeConstruct };
+        self.module.body.push_list(op, [ty, result], &parts[..lanes]);
+    }
+
+    pub(super) fn store(&mut self, inst: &Inst) {
+        let (access, [address, value, _]): (Access, _) = (inst.immediate(), inst.args);
+        let place = self.place(access, address, value.ty());
+        let element = self.element_type(width_of(access, value.ty()));
+        let lanes = if access.space == Space::Global { 1 } else { value.ty().lanes() };
+        let definition = &self.code[value];
+        for lane in 0..lanes {
+            let part = match definition.opcode {
+                _ if access.width != Width::Full => self.module.op(Op::UConvert, element, [id(value)]),
+                _ if lanes == 1 => id(value),
+                Opcode::Construct => id(self.code.operands(definition)[lane]),
+                _ => self.module.op(Op::CompositeExtract, element, [id(value), lane as u32]),
+            };
+            let pointer = self.pointer(&place, lane);
+            self.write_access(Op::Store, [pointer, part], access);
+        }
+    }
+
+    pub(super) fn atomic(&mut self, result: Id, inst: &Inst) {
+        let access = Access { width: Width::Full, ..inst.immediate() };
+        let (value, expected, address) = match (inst.opcode, inst.args) {
+            (Opcode::CompareSwap, [value, expected, address]) => (value, Some(id(expected)), address),
+            (_, [value, address, _]) => (value, None, address),
+        };
+        let place = self.place(access, address, inst.ty);
+        let (pointer, ty) = (self.pointer(&place, 0), self.module.ty(inst.ty));
+        let scope = if access.space == Space::Shared { Scope::Workgroup } else { Scope::Device };
+        self.write_atomic([ty, result, pointer], scope, access.atomic, id(value), expected);
+    }
+
+    /// Writes `operation`, or a compare-and-swap if something is `expected`.
+    pub(super) fn write_atomic(
+        &mut self,
+        [ty, result, pointer]: [Id; 3],
+        scope: Scope,
+        operation: AtomicOp,
+        value: Id,
+        expected: Option<Id>,
+    ) {
+        let (scope, relaxed) = (self.module.u32(scope as u32), self.module.u32(0));
+        match expected {
+            Some(expected) => {
+                self.module.define(
+                    result,
+                    Op::AtomicCompareExchange,
+                    ty,
+                    [pointer, scope, relaxed, relaxed, value, expected],
+                );
+            }
+            None => self.module.define(result, atomic_op(operation), ty, [pointer, scope, relaxed, value]),
+        }
+    }
+}
