@@ -99,7 +99,8 @@ fn assemble_statement(text: &str, address: u32, labels: &HashMap<&str, u32>) -> 
         }
         cause = "matches no form of its instruction: check its modifiers' order, its labels and its operands' ranges";
         let matcher = Matcher { description, address, labels };
-        let bindings = Bindings { fields: vec![None; description.fields.len()], forms: u32::MAX };
+        let bindings =
+            Bindings { fields: vec![None; description.fields.len()], tags: Vec::new(), forms: u32::MAX };
         let finish =
             |rest: &str, bindings: Bindings| matcher.encode(&bindings).filter(|_| rest.trim().is_empty());
         if let Some(word) = matcher.sequence(&template(description), operands, bindings, &finish) {
@@ -113,6 +114,8 @@ fn assemble_statement(text: &str, address: u32, labels: &HashMap<&str, u32>) -> 
 #[derive(Clone)]
 struct Bindings {
     fields: Vec<Option<u64>>,
+    /// The fields that must turn out to be constants or immediates.
+    tags: Vec<(usize, u64)>,
     /// A bit for each form that it can still have.
     forms: u32,
 }
@@ -169,10 +172,8 @@ impl Matcher<'_> {
                 bind(*field, bindings.fields[*other]?, text)
             }
             Node::Condition(Condition::Tagged { field, tag }) => {
-                let is_tagged =
-                    |bindings: &Bindings| bindings.fields[*field].is_some_and(|raw| raw & tag != 0);
-                let then = |text: &str, bindings| is_tagged(&bindings).then(|| then(text, bindings))?;
-                self.sequence(nodes, text, bindings, &then)
+                bindings.tags.push((*field, *tag));
+                next(text, bindings)
             }
             Node::Condition(Condition::Form(forms)) => {
                 bindings.forms &= forms.iter().map(|form| 1 << form).sum::<u32>();
@@ -200,6 +201,11 @@ impl Matcher<'_> {
             (_, Style::Quad) => (0..4).try_fold((0, text), |(ops, text), _| {
                 (0..).zip(QUAD_OPS).find_map(|(op, name)| Some((ops << 2 | op, strip(text, name)?)))
             }),
+            (_, Style::Absolute) => {
+                let layout = self.description.fields[field].layout;
+                let widths = (0..self.description.forms.len()).map(|form| layout(form as u8).width());
+                return widths.filter_map(|width| parse_immediate(text, Style::Unsigned(width))).collect();
+            }
             (_, Style::Set) => parse_set(text),
             (Kind::Reg, _) => parse_reg(text),
             (Kind::Pred, _) => parse_pred(text),
@@ -237,6 +243,9 @@ impl Matcher<'_> {
             let (offset, rest) = parse_integer(rest).unwrap_or((0, rest));
             return Some((register, u64::from(offset) | tag, rest));
         }
+        if let Some((constant, rest)) = parse_constant(text) {
+            return Some((255, constant | tag, rest));
+        }
         let (slot, rest) = parse_integer(strip(text, "c[")?)?;
         let (register, rest) = parse_reg(strip(rest, "][")?)?;
         let (offset, rest) = strip(rest, "+").map_or(Some((0, rest)), parse_integer)?;
@@ -245,6 +254,10 @@ impl Matcher<'_> {
 
     /// The first form, with any choice of its fields' alternative layouts, that holds every bound value.
     fn encode(&self, bindings: &Bindings) -> Option<u64> {
+        if !bindings.tags.iter().all(|&(field, tag)| bindings.fields[field].is_some_and(|raw| raw & tag != 0))
+        {
+            return None;
+        }
         let fields = self.description.fields;
         let selectors: Vec<u8> =
             fields.iter().flat_map(|field| field.alternative).map(|choice| choice.0).collect();
@@ -308,6 +321,9 @@ fn parse_immediate(text: &str, style: Style) -> Option<(u64, &str)> {
         _ => parse_integer(text)?,
     };
     let bits = match style {
+        Style::Signed16 if (-0x8000..0).contains(&(bits as i32)) => bits & 0xffff,
+        // An attribute's address is cut below its sign.
+        Style::Unsigned(10) => bits,
         Style::Unsigned(width @ ..32) if bits >> (width - 1) == 1 => bits | u32::MAX << width,
         _ => bits,
     };

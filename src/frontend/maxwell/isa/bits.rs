@@ -69,6 +69,11 @@ impl Bits {
         self
     }
 
+    /// The width of a signed value, or else 32.
+    pub fn width(&self) -> u32 {
+        if self.signed_width == 0 { 32 } else { self.signed_width.into() }
+    }
+
     /// The field's value in `word`.
     #[inline(always)]
     pub const fn read(&self, word: u64) -> u64 {

@@ -1,11 +1,11 @@
 //! From words to text in nvdisasm's syntax.
 
-use super::BUNDLE_SIZE;
-use super::decode::{DecodeError, decode, encoding, guard};
+use super::decode::{DecodeError, Instruction, decode, encoding, guard};
 use super::description::{Description, FieldType, Kind};
 use super::number::{float, signed};
 use super::operand::{Operand, Pred, Reg, Target};
 use super::syntax::{Condition, Node, QUAD_OPS, Style, template};
+use super::{BUNDLE_SIZE, BarrierOp};
 
 /// The text of the instruction `word` at `address`, without a closing semicolon.
 ///
@@ -15,11 +15,11 @@ use super::syntax::{Condition, Node, QUAD_OPS, Style, template};
 /// assert_eq!(disassemble(0x3858_003f_8008_0100, 8).unwrap(), "@!P0 FADD R0, R1, 1");
 /// ```
 pub fn disassemble(word: u64, address: u32) -> Result<String, DecodeError> {
-    decode(word)?;
+    let is_sync_all = matches!(decode(word)?, Instruction::Bar(bar) if bar.op() == BarrierOp::SyncAll);
     let (opcode, form) = encoding(word).ok_or(DecodeError::UnknownOpcode)?;
     let description = opcode.description();
     let mut text = match guard(word) {
-        guard if guard != Pred::TRUE && opcode.has_guard() => format!("@{guard} "),
+        guard if guard != Pred::TRUE && opcode.has_guard() && !is_sync_all => format!("@{guard} "),
         _ => String::new(),
     };
     text += description.mnemonic;
@@ -110,6 +110,10 @@ impl Printer {
         let raw = self.raw(field);
         match (self.description.fields[field].kind, style) {
             (_, Style::Names(names)) => names.get(raw as usize).copied().unwrap_or_default().into(),
+            (_, Style::Absolute) => {
+                let width = (self.description.fields[field].layout)(self.form).width();
+                immediate(raw as u32, Style::Unsigned(width))
+            }
             (_, Style::Decimal) => raw.to_string(),
             (_, Style::Quad) => (0..4).rev().map(|lane| QUAD_OPS[(raw >> (2 * lane) & 3) as usize]).collect(),
             (_, Style::Set) => {
@@ -129,14 +133,14 @@ impl Printer {
             (Kind::Signed, _) => immediate(raw as u32, style),
             (Kind::Operand, _) => match Operand::from_raw(raw) {
                 Operand::Reg(register) => register.to_string(),
-                Operand::Constant { slot, offset } => constant(slot, "", offset, style),
+                Operand::Constant { slot, offset } => constant(slot, offset, style),
                 Operand::Immediate(bits) => immediate(bits, style),
             },
             (Kind::Target, Style::Indexed { register }) => {
                 indexed_target(Target::from_raw(raw), Reg::from_raw(self.raw(register)))
             }
             (Kind::Target, _) => match Target::from_raw(raw) {
-                Target::Constant { slot, offset } => constant(slot, "", offset, style),
+                Target::Constant { slot, offset } => constant(slot, offset, style),
                 Target::Absolute(address) => format!("{address:#x}"),
                 target => signed(target.resolve(self.address).unwrap_or_default() as i32),
             },
@@ -148,18 +152,23 @@ fn immediate(bits: u32, style: Style) -> String {
     match style {
         Style::Float(style) => float(bits, style),
         Style::Unsigned(width) => format!("{:#x}", bits & u32::MAX >> (32 - width)),
+        Style::Signed16 => signed((bits as i16).into()),
         _ => signed(bits as i32),
     }
 }
 
-fn constant(slot: u8, base: &str, offset: u16, style: Style) -> String {
+fn constant(slot: u8, offset: u16, style: Style) -> String {
     let space = if style == Style::Spaced { " " } else { "" };
-    format!("c[{slot:#x}]{space}[{base}{}]", signed((offset as i16).into()))
+    format!("c[{slot:#x}]{space}[{}]", signed((offset as i16).into()))
 }
 
 fn indexed_target(target: Target, register: Reg) -> String {
     match target {
-        Target::Constant { slot, offset } => constant(slot, &format!("{register}+"), offset, Style::Plain),
+        Target::Constant { slot, offset: 0 } => format!("c[{slot:#x}][{register}]"),
+        Target::Constant { slot, offset } if register.is_zero() => constant(slot, offset, Style::Plain),
+        Target::Constant { slot, offset } => {
+            format!("c[{slot:#x}][{register}+{}]", signed((offset as i16).into()))
+        }
         Target::Relative(0) | Target::Absolute(0) => register.to_string(),
         Target::Relative(offset) => format!("{register} {}", signed(offset)),
         Target::Absolute(address) => format!("{register} {}", signed(address as i32)),

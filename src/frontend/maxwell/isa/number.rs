@@ -9,7 +9,7 @@ pub(super) fn signed(value: i32) -> String {
 
 /// The text of an immediate float.
 pub(super) fn float(bits: u32, style: FloatStyle) -> String {
-    let (value, is_quiet) = match style {
+    let value = match style {
         FloatStyle::TwoHalves => {
             return format!(
                 "{}, {}",
@@ -17,12 +17,12 @@ pub(super) fn float(bits: u32, style: FloatStyle) -> String {
                 float(bits & 0xffff, FloatStyle::Half)
             );
         }
-        FloatStyle::Half => (half_value(bits as u16), bits & 1 << 9 != 0),
-        FloatStyle::Single => {
-            (f64::from(f32::from_bits(bits)).copysign(f64::from(bits as i32 | 1)), bits & 1 << 22 != 0)
-        }
-        FloatStyle::Double => (f64::from_bits(u64::from(bits) << 32), bits & 1 << 19 != 0),
+        FloatStyle::Half => half_value(bits as u16),
+        FloatStyle::Single => f64::from(f32::from_bits(bits)).copysign(f64::from(bits as i32 | 1)),
+        FloatStyle::Double => f64::from_bits(u64::from(bits) << 32),
     };
+    // nvdisasm widens narrower floats, which makes their NaNs quiet.
+    let is_quiet = style != FloatStyle::Double || bits & 1 << 19 != 0;
     let sign = if value.is_sign_negative() { '-' } else { '+' };
     match value {
         _ if value.is_nan() => format!("{sign}{}NAN ", if is_quiet { 'Q' } else { 'S' }),
@@ -94,7 +94,7 @@ pub(super) fn parse_float(text: &str, style: FloatStyle) -> Option<(u32, &str)> 
     }
     let length = text.find([',', '|', ' ', '\t']).unwrap_or(text.len());
     let token = text[..length].to_ascii_uppercase();
-    let token = token.trim_end_matches(".NEG").trim_end_matches(".H1");
+    let token = token.trim_end_matches(".H1").trim_end_matches(".ABS").trim_end_matches(".NEG");
     let value: f64 = token.replace("QNAN", "NAN").parse().ok()?;
     let bits = match style {
         FloatStyle::Single => (value as f32).to_bits(),

@@ -39,6 +39,10 @@ pub(super) enum Style {
     Decimal,
     /// Without a sign, and cut to this many bits.
     Unsigned(u32),
+    /// Sixteen bits, the top one of which is a sign.
+    Signed16,
+    /// A signed offset with no register before it, which is written without its sign.
+    Absolute,
     Float(FloatStyle),
     /// A constant with a space between its brackets.
     Spaced,
@@ -167,30 +171,38 @@ impl Parser<'_> {
     fn shorthand(&self, name: &str, style: &str) -> String {
         match (style, self.description.fields[self.field(name)].kind) {
             ("sign", _) => format!("({{{name}=1}}.S|{{{name}=0}}.U)"),
-            ("address", _) => {
-                format!("({{{name}=255}}{{offset=0}}RZ|{{{name}=255}}{{offset}}|{{{name}}}<+{{offset}}>)")
-            }
+            ("address", _) => format!(
+                "({{{name}=255}}{{offset=0}}RZ|{{{name}=255}}{{offset:absolute}}|{{{name}}}<+{{offset}}>)"
+            ),
             (_, Kind::Reg | Kind::Operand) => self.operand(name, style),
             _ => format!("{{{name}:{style}}}"),
         }
     }
 
-    /// An operand with its modifiers. An immediate has its negation after it.
+    /// An operand with its modifiers. An immediate has all of them after it.
+    ///
+    /// Before the style of its value may come `halves,`, which names a byte offset as a half, or `whole,`, which
+    /// leaves out the part, or `bare,`, which leaves out an immediate's modifiers.
     fn operand(&self, name: &str, style: &str) -> String {
         let with = |prefix: &str, template: &str| {
             let field = format!("{prefix}_{name}");
             if self.find(&field).is_some() { template.replace('$', &field) } else { String::new() }
         };
-        let bytes = if style == "halves" { "({$=0}|{$=2}.H1)" } else { "<.B{$:decimal}>" };
-        let value = format!("{{{name}:{}}}", style.trim_start_matches("halves"));
-        let part = with("byte", bytes) + &with("high", "{$?.H1}");
-        let bar = with("abs", "{$?|}");
-        let core = format!("{bar}{value}{part}{bar}");
-        let before = with("neg", "{$?-}") + &with("invert", "{$?~}");
-        let after = with("neg", "{$?.NEG}") + &with("invert", "{$?.INV}");
-        let swizzle = with("swizzle", "{$}");
+        let (option, style) = style.split_once(',').unwrap_or(("", style));
+        let value = format!("{{{name}:{style}}}");
+        let part = match option {
+            "whole" => String::new(),
+            "halves" => with("byte", "({$=0}|{$=2}.H1)"),
+            _ => with("byte", "<.B{$:decimal}>") + &with("high", "{$?.H1}"),
+        };
+        let (bar, swizzle) = (with("abs", "{$?|}"), with("swizzle", "{$}"));
+        let before = with("neg", "{$?-}") + &with("invert", "{$?~}") + &bar;
+        let after = with("neg", "{$?.NEG}") + &with("invert", "{$?.INV}") + &with("abs", "{$?.ABS}");
+        let immediate = if option == "bare" { value.clone() } else { format!("{value}{after}{part}") };
+        let constant = format!("{before}{value}{part}{bar}");
+        let register = format!("{before}{value}{part}{swizzle}{bar}");
         let flags = if name == "dest" && self.find("sets_cc").is_some() { "{sets_cc?.CC}" } else { "" };
-        format!("({{{name}=#}}{core}{after}|{{{name}=c[]}}{before}{core}|{before}{core}{swizzle}){flags}")
+        format!("({{{name}=#}}{immediate}|{{{name}=c[]}}{constant}|{register}){flags}")
     }
 
     fn style(&self, name: &str) -> Style {
@@ -198,7 +210,9 @@ impl Parser<'_> {
             "" => Style::Plain,
             "decimal" => Style::Decimal,
             "u20" => Style::Unsigned(20),
-            "u24" => Style::Unsigned(24),
+            "u10" => Style::Unsigned(10),
+            "s16" => Style::Signed16,
+            "absolute" => Style::Absolute,
             "u32" => Style::Unsigned(32),
             "f16" => Style::Float(FloatStyle::Half),
             "f16x2" => Style::Float(FloatStyle::TwoHalves),

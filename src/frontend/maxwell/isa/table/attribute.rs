@@ -46,37 +46,47 @@ instructions! {
     /// loads attributes. With `index` and without `patch`, the address is one that `AL2P` made.
     Ald "ALD" {
         forms R "1110111111011";
-        syntax "{output?.O}({patch=1}.P|{index=255}|.PHYS){size} {dest}, a[{index:address}]<, {vertex}>";
+        syntax "{output?.O}({patch=1}.P|{index=255}|.PHYS){size} {dest}, "
+            "a[({index=255}{low_offset=0}RZ|{index=255}{offset:u10}|{index}<+{offset}>)]<, {vertex}>";
         dest: Reg = DEST;
         index: Reg = REG_A;
         offset: i32 = bits(20, 11).signed(11);
+        /// All of `offset` that counts when there is no `index`.
+        low_offset: u32 = bits(20, 10);
         vertex: Reg = REG_C;
         patch: bool = bit(31);
         output: bool = bit(32);
         size: AttributeSize = bits(47, 2);
+        @reserved "offset" if |i| !i.patch() && !i.index().is_zero() && i.offset() != 0;
     }
 
     /// stores attributes. With `index` and without `patch`, the address is one that `AL2P` made.
     Ast "AST" {
         forms R "1110111111110";
-        syntax "({patch=1}.P|{index=255}|.PHYS){size} a[{index:address}], {source}<, {vertex}>";
+        syntax "({patch=1}.P|{index=255}|.PHYS){size} "
+            "a[({index=255}{low_offset=0}RZ|{index=255}{offset:u10}|{index}<+{offset}>)], {source}<, {vertex}>";
         source: Reg = DEST;
         index: Reg = REG_A;
         offset: i32 = bits(20, 11).signed(11);
+        /// All of `offset` that counts when there is no `index`.
+        low_offset: u32 = bits(20, 10);
         /// In a geometry shader, the state that `OUT` returned.
         vertex: Reg = REG_C;
         patch: bool = bit(31);
         size: AttributeSize = bits(47, 2);
+        @reserved "offset" if |i| !i.patch() && !i.index().is_zero() && i.offset() != 0;
     }
 
     /// the physical address of attribute `index + offset`.
     Al2p "AL2P" {
         forms R "1110111110100";
-        syntax "{output?.O}{size} <{dest_pred}, >{dest}({index=255}|, {index})<, {offset}>";
+        syntax "{output?.O}{size} <{dest_pred}, >{dest}({index=255}{low_offset=0}|{index=255}, {offset:u10}|, {index}<, {offset}>)";
         dest: Reg = DEST;
         dest_pred: Pred = plain_pred(44);
         index: Reg = REG_A;
         offset: i32 = bits(20, 11).signed(11);
+        /// All of `offset` that counts when there is no `index`.
+        low_offset: u32 = bits(20, 10);
         output: bool = bit(32);
         size: AttributeSize = bits(47, 2);
     }

@@ -32,9 +32,13 @@ instructions! {
         forms R "0101110010101", C "0100110010101", I "0011100-10101";
         syntax "{ftz?.FTZ}{dest_format}{source_format}"
             "({dest_format=source_format}({to_integer=1}{rounding:integer}|{rounding=0}|{rounding=1,2,3}.PASS)|{rounding})"
-            "{saturate?.SAT} {dest}, ({source_format=1}{b:f16}|{source_format=2}{b:f32}|{b:f64})";
+            "{saturate?.SAT} {dest}, "
+            "({source_format=1}{form=I}{half_immediate:f16}{neg_b?.NEG}{abs_b?.ABS}{high_b?.H1}"
+            "|{source_format=1}{b:spaced}|{source_format=2}{b:whole,f32}|{b:whole,f64})";
         dest: Reg = DEST;
         b: Operand = REG_B, C => CONSTANT, I => FLOAT20;
+        /// What stands for an immediate `b` when the source has half precision.
+        half_immediate: Operand = IMM16;
         dest_format: FloatFormat = bits(8, 2);
         source_format: FloatFormat = bits(10, 2);
         /// A half-precision source is the upper half.
@@ -53,9 +57,12 @@ instructions! {
     F2i "F2I" {
         forms R "0101110010110", C "0100110010110", I "0011100-10110";
         syntax "{ftz?.FTZ}{dest_format}{source_format}<{rounding:integer}> {dest}, "
-            "({source_format=1}{b:f16}|{source_format=2}{b:f32}|{b:f64})";
+            "({source_format=1}{form=I}{half_immediate:f16}{neg_b?.NEG}{abs_b?.ABS}{high_b?.H1}"
+            "|{form=R,C}{b:spaced}|{source_format=2}{b:f32}|{b:f64})";
         dest: Reg = DEST;
         b: Operand = REG_B, C => CONSTANT, I => FLOAT20;
+        /// What stands for an immediate `b` when the source has half precision.
+        half_immediate: Operand = IMM16;
         dest_format: IntFormat = bits(8, 2).and(12, 1, 2);
         source_format: FloatFormat = bits(10, 2);
         /// A half-precision source is the upper half.
@@ -71,7 +78,7 @@ instructions! {
     /// an integer to a float.
     I2f "I2F" {
         forms R "0101110010111", C "0100110010111", I "0011100-10111";
-        syntax "{dest_format}{source_format}{rounding} {dest}, ({source_format=1,5}{b:halves}|{b})";
+        syntax "{dest_format}{source_format}{rounding} {dest}, ({source_format=1,5}{b:halves,spaced}|{b:spaced})";
         dest: Reg = DEST;
         b: Operand = REG_B, C => CONSTANT, I => INT20;
         dest_format: FloatFormat = bits(8, 2);
@@ -88,7 +95,7 @@ instructions! {
     /// an integer to another width or signedness.
     I2i "I2I" {
         forms R "0101110011100", C "0100110011100", I "0011100-11100";
-        syntax "{dest_format}{source_format}{saturate?.SAT} {dest}, ({source_format=1,5}{b:halves}|{b})";
+        syntax "{dest_format}{source_format}{saturate?.SAT} {dest}, ({source_format=1,5}{b:halves,spaced}|{b:spaced})";
         dest: Reg = DEST;
         b: Operand = REG_B, C => CONSTANT, I => INT20;
         dest_format: IntFormat = bits(8, 2).and(12, 1, 2);

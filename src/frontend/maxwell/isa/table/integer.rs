@@ -97,7 +97,7 @@ instructions! {
     /// the low or high word of `c:a << shift`, plus `b`.
     Lea "LEA" {
         forms R "0101101111010", C "0100101111010", I "0011011-11010", HiR "0101101111011", HiC "000110";
-        syntax "{high?.HI}{extended?.X} <{dest_pred}, >{dest}, {a}, {b}({high=0}|{c=255}{shift=0}|, {c})<, {shift}>";
+        syntax "{high?.HI}{extended?.X} <{dest_pred}, >{dest}, {a}, {b}({high=0}|, {c})<, {shift}>";
         dest: Reg = DEST;
         /// Set when the address lies outside the shared memory window, for a generic access.
         dest_pred: Pred = plain_pred(48);
@@ -162,8 +162,9 @@ instructions! {
     /// the product of two 16-bit halves, plus `c`.
     Xmad "XMAD" {
         forms R "0101101100", C "0100111", RC "010100010", I "0011011-00";
-        syntax "<{signed_a:sign}16{signed_b:sign}16>{shift_product?.PSL}{merge?.MRG}{addend}{extended?.X}"
-            " {dest}, {a}, ({form=C}{b:spaced}|{b}), {c}";
+        syntax "({signed_a=0}{signed_b=0}|{signed_a:sign}16{signed_b:sign}16)"
+            "{shift_product?.PSL}{addend}{merge?.MRG}{extended?.X}"
+            " {dest}, {a}, ({form=C}{b:spaced}|{signed_b=1}{b:s16}|{b}), {c}";
         dest: Reg = DEST;
         a: Reg = REG_A;
         b: Operand = REG_B, C => CONSTANT, RC => REG_C, I => IMM16;

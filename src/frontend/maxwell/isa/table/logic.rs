@@ -29,7 +29,7 @@ instructions! {
     /// `a op b`.
     Lop "LOP" {
         forms R "0101110001000", C "0100110001000", I "0011100-01000", I32 "000001";
-        syntax "({form=I32}32I|){op}{extended?.X}{test} <{dest_pred}, >{dest}, {a}, ({form=I32}{b:u32}|{b})";
+        syntax "({form=I32}32I|){op}{extended?.X}{test} <{dest_pred}, >{dest}, {a}, ({form=R,C,I}{b}|{b:u32})";
         dest: Reg = DEST;
         dest_pred: Pred = plain_pred(48), I32 => PT;
         a: Reg = REG_A;
@@ -246,7 +246,7 @@ instructions! {
     /// sets the predicates or flags that `mask` picks from one byte of `a`.
     R2p "R2P" {
         forms R "0101110011110", C "0100110011110", I "0011100-11110";
-        syntax " ({flags=1}CC|PR), {a}<.B{byte:decimal}>, {mask}";
+        syntax " ({flags=1}CC|PR), {a}<.B{byte:decimal}>({mask=#65535}|, {mask:u20})";
         a: Reg = REG_A;
         mask: Operand = REG_B, C => CONSTANT, I => INT20;
         byte: u8 = bits(41, 2);

@@ -101,7 +101,7 @@ instructions! {
     /// loads from a constant buffer.
     Ldc "LDC" {
         forms R "1110111110010";
-        syntax "{size}{mode} {dest}, c[{slot}][{base:address}]";
+        syntax "{size}{mode} {dest}, c[{slot}][({base=255}{offset}|{base}<+{offset}>)]";
         dest: Reg = DEST;
         base: Reg = REG_A;
         offset: i32 = bits(20, 16).signed(16);
@@ -114,7 +114,7 @@ instructions! {
     /// loads from global memory.
     Ldg "LDG" {
         forms R "1110111011010", Sparse "1110111011001";
-        syntax "{wide?.E}{cache}{size} ({form=R}|{sparse_pred}, ){dest}, [{base:address}]";
+        syntax "{wide?.E}{cache}{size} ({form=R}|{form=Sparse}{sparse_pred}, ){dest}, [{base:address}]";
         dest: Reg = DEST;
         /// Set if the page is not mapped.
         sparse_pred: Pred = PT, Sparse => inverted_pred(41);
@@ -217,7 +217,7 @@ instructions! {
     /// an atomic on global memory.
     Atom "ATOM" {
         forms R "11101101", Sparse "111011100110";
-        syntax "{wide?.E}{op}{data_type} ({form=R}|{sparse_pred}, ){dest}, [{base:address}], {source}";
+        syntax "{wide?.E}{op}{data_type} ({form=R}|{form=Sparse}{sparse_pred}, ){dest}, [{base:address}], {source}";
         dest: Reg = DEST;
         /// Set if the page is not mapped.
         sparse_pred: Pred = PT, Sparse => inverted_pred(41);
@@ -227,12 +227,14 @@ instructions! {
         wide: bool = bit(48);
         op: AtomicOp = bits(52, 4), Sparse => bits(44, 4);
         data_type: AtomicType = bits(49, 3);
+        sparse: bool = NO, Sparse => YES;
+        @reserved "base" if |i| i.sparse() && i.base().is_zero();
     }
 
     /// compare-and-swap on global memory.
     AtomCas "ATOM" {
         forms R "111011101111", Sparse "111011100111";
-        syntax "{wide?.E}.CAS{is_64?.64} ({form=R}|{sparse_pred}, ){dest}, [{base:address}], "
+        syntax "{wide?.E}.CAS{is_64?.64} ({form=R}|{form=Sparse}{sparse_pred}, ){dest}, [{base:address}], "
             "({sources=1}{source}, RZ|{sources=2}RZ, {source}|{is_64=0}{source}, {source:+1}|{source}, {source:+2})";
         dest: Reg = DEST;
         /// Set if the page is not mapped.
@@ -243,6 +245,9 @@ instructions! {
         sources: SwapSources = bits(50, 2);
         wide: bool = bit(48);
         is_64: bool = bit(49);
+        sparse: bool = NO, Sparse => YES;
+        @reserved "base" if |i| i.sparse() && i.base().is_zero();
+        @reserved "source" if |i| i.sources() != SwapSources::Comparand && i.source().is_zero();
     }
 
     /// an atomic on global memory that returns nothing.
@@ -282,6 +287,7 @@ instructions! {
         sources: SwapSources = bits(28, 2);
         result: SwapResult = bits(53, 2);
         is_64: bool = bit(52);
+        @reserved "source" if |i| i.sources() != SwapSources::Comparand && i.source().is_zero();
     }
 
     /// orders this thread's accesses.
@@ -301,6 +307,7 @@ instructions! {
         wide: bool = bit(52);
         cache: Cache = bits(4, 3);
         op: CacheOp = bits(0, 4);
+        @reserved "base" if |i| i.op() == CacheOp::InvalidateAll && (!i.base().is_zero() || i.offset() != 0);
     }
 
     /// controls the cache of local memory.
@@ -311,6 +318,7 @@ instructions! {
         offset: i32 = fixed(0).and(22, 22, 2).signed(24);
         cache: Cache = bits(4, 2);
         op: CacheOp = bits(0, 4);
+        @reserved "base" if |i| i.op() == CacheOp::InvalidateAll && (!i.base().is_zero() || i.offset() != 0);
         @reserved "cache" if |i| i.cache() != Cache::Data;
         @reserved "op" if |i| i.op() == CacheOp::Query;
     }
@@ -321,5 +329,6 @@ instructions! {
         syntax "{op}({op=0}{form=Bound}| {handle})";
         handle: Operand = immediate(bits(36, 13)), Bindless => REG_C;
         op: TextureCacheOp = bits(0, 2);
+        @reserved "handle" if |i| i.op() == TextureCacheOp::All && i.handle() != Operand::Immediate(0);
     }
 }

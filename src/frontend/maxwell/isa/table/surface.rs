@@ -91,7 +91,7 @@ instructions! {
     Suatom "SUATOM" {
         forms P "1110101001101", BindlessP "1110101001100", D "1110101000", BindlessD "1110101001110", Sparse "1110101110";
         syntax "({raw=1}.D|{raw=0}.P){byte_address?.BA}{dim}{op}{data_type}{clamp}"
-            " ({form=P,BindlessP,D,BindlessD}|{sparse_pred}, ){dest}, [{coords}], {source}, {handle}";
+            " ({form=P,BindlessP,D,BindlessD}|{form=Sparse}{sparse_pred}, ){dest}, [{coords}], {source}, {handle}";
         dest: Reg = DEST;
         sparse_pred: Pred = PT, Sparse => inverted_pred(51);
         coords: Reg = REG_A;

@@ -38,6 +38,9 @@ modifiers! {
         CircularQueueEntryAddressHigh = 99 "SR_CIRCULARQUEUEENTRYADDRESSHIGH",
     }
 
+    /// How a trap handler ends.
+    TrapReturn { Resume = 0 "", Terminate = 1 ".TERMINATE", FallThrough = 2 ".FALLTHROUGH", Preempted = 3 ".PREEMPTED" }
+
     /// What a breakpoint does.
     BreakpointMode {
         DrainIllegal = 0 ".DRAIN_ILLEGAL", Call = 1 ".CAL", Pause = 2 ".PAUSE", Trap = 3 ".TRAP",
@@ -79,6 +82,7 @@ instructions! {
         scoreboard: u8 = bits(26, 3);
         pending: u8 = bits(20, 6);
         drained: u8 = bits(0, 6);
+        @reserved "scoreboard" if |i| i.counted() && i.scoreboard() > 5;
     }
 
     /// sets the warp's scheduling priority.
@@ -115,7 +119,8 @@ instructions! {
     /// returns from a trap handler.
     Rtt "RTT" {
         forms R "111000110110";
-        syntax "";
+        syntax "{mode}";
+        mode: TrapReturn = bits(0, 2);
     }
 
     /// saves the active mask, and wakes every lane of each active quad.

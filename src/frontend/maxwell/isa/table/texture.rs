@@ -173,14 +173,16 @@ instructions! {
         component: GatherComponent = bits(56, 2), Bindless => bits(38, 2);
         offset: GatherOffset = bits(54, 2), Bindless => bits(36, 2);
         depth_compare: bool = bit(50);
+        lod_clamp: bool = NO, Bindless => bit(40);
         ndv: bool = bit(35);
         nodep: bool = NODEP;
+        @reserved "lod_clamp" if |i| i.lod_clamp();
     }
 
     /// gathers from a 2D texture, with the operands of [`Texs`].
     Tld4s "TLD4S" {
         forms F32 "1101111100", F16 "1101111110";
-        syntax "{f16?.F16}{component}{offset?.AOFFI}{depth_compare?.DC}{nodep?.NODEP} {dest2}, {dest}, {a}, <{b}, >{index}";
+        syntax "{f16?.F16}{component}{offset?.AOFFI}{depth_compare?.DC}{nodep?.NODEP} {dest2}, {dest}, {a}, {b}, {index}";
         dest: Reg = DEST;
         dest2: Reg = reg(28);
         a: Reg = REG_A;
@@ -198,7 +200,7 @@ instructions! {
     Txd "TXD" {
         forms Bound "1101111000", Bindless "1101111001";
         syntax "{bindless?.B}{lod_clamp?.LC}{offset?.AOFFI}{nodep?.NODEP}"
-            " <{sparse_pred}, >{dest}, {a}, <{b}, >{index}, {dim}, {mask}";
+            " <{sparse_pred}, >{dest}, {a}, {b}, {index}, {dim}, {mask}";
         dest: Reg = DEST;
         sparse_pred: Pred = SPARSE_PRED;
         a: Reg = REG_A;

@@ -46,19 +46,20 @@ const PART_B: Bits = bits(28, 3);
 /// An immediate is a 16-bit source.
 const PART_IMMEDIATE: Bits = fixed(VideoPart::Low as u64);
 
-/// Gives each row the two sources, and puts their formats between the two parts of its syntax.
+/// Gives each row the two sources, and puts their formats between the two parts of its syntax,
+/// unless they are one of the `unwritten` alternatives.
 macro_rules! video {
     ($(
         $(#[$doc:meta])*
         $name:ident $mnemonic:literal $pattern:literal, signed_b = $signed_b:expr,
-        $before:literal $after:literal { $($fields:tt)* }
+        unwritten = $unwritten:literal, $before:literal $after:literal { $($fields:tt)* }
     )*) => {
         instructions! {$(
             $(#[$doc])*
             $name $mnemonic {
                 forms R $pattern;
                 syntax $before
-                    "({part_a=6}{part_b=6}{signed_a=1}{signed_b=1}|"
+                    "(" $unwritten "|"
                     "{signed_a:sign}({part_a=0,1,2,3}8|{part_a=4,5}16|{part_a=6}32)"
                     "{signed_b:sign}({part_b=0,1,2,3}8|{part_b=4,5}16|{part_b=6}32))"
                     $after;
@@ -77,7 +78,8 @@ macro_rules! video {
 video! {
     /// `a + b`.
     Vadd "VADD" "001000", signed_b = bit(49),
-    "{signed_dest!.UD}" "{plus_one?.PO}{saturate?.SAT}{op} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
+    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    "{signed_dest!.UD}" "{plus_one?.PO}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({b=#0}0x0|{b=#}{neg_b?-}{b:bare,}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
         neg_a: bool = bits(56, 2).equals(2);
@@ -91,7 +93,8 @@ video! {
 
     /// `|a - b|`.
     Vabsdiff "VABSDIFF" "01010100", signed_b = bit(49),
-    "{signed_dest?.SD}" "{saturate?.SAT}{op} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
+    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    "{signed_dest?.SD}" "{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
         signed_dest: bool = bit(54);
@@ -102,7 +105,8 @@ video! {
 
     /// the minimum or the maximum.
     Vmnmx "VMNMX" "0011101", signed_b = bit(49),
-    "{signed_dest!.UD}" "{wants_max?.MX}{saturate?.SAT}{op} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
+    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    "{signed_dest!.UD}" "{wants_max?.MX}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
         wants_max: bool = bit(56);
@@ -114,7 +118,8 @@ video! {
 
     /// `a << b`.
     Vshl "VSHL" "01010111", signed_b = NO,
-    "{signed_dest!.UD}" "{wrap?.W}{saturate?.SAT}{op} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
+    unwritten = "{signed_a=1}{part_a=6}{part_b=6}|{signed_a=1}{part_a=6}{b=#}",
+    "{signed_dest!.UD}" "{wrap?.W}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
         wrap: bool = bit(49);
@@ -126,7 +131,8 @@ video! {
 
     /// `a >> b`.
     Vshr "VSHR" "01010110", signed_b = NO,
-    "{signed_dest!.UD}" "{wrap?.W}{saturate?.SAT}{op} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
+    unwritten = "{signed_a=1}{part_a=6}{part_b=6}|{signed_a=1}{part_a=6}{b=#}",
+    "{signed_dest!.UD}" "{wrap?.W}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
         wrap: bool = bit(49);
@@ -138,6 +144,7 @@ video! {
 
     /// `a * b + c`.
     Vmad "VMAD" "01011111", signed_b = bit(49),
+    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
     "" "{plus_one?.PO}{scale}{saturate?.SAT} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -152,7 +159,8 @@ video! {
 
     /// `a compare b`, as 1 or 0.
     Vset "VSET" "0100000", signed_b = bit(49),
-    "{compare}" "{op} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
+    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    "{compare}" "{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
         compare: IntCompare = bits(54, 3);
@@ -161,8 +169,8 @@ video! {
     }
 
     /// `(a compare b) combine pred`, and the same of the opposite comparison in `dest_opposite`.
-    Vsetp "VSETP" "0101000011110", signed_b = bit(49),
-    "{compare}" "{combine} {dest}, {dest_opposite}, {a}{part_a}, {b}{part_b}, {pred}" {
+    Vsetp "VSETP" "0101000011110", signed_b = bit(49), unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}",
+    "{compare}" "{combine} {dest}, {dest_opposite}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {pred}" {
         dest: Pred = plain_pred(3);
         dest_opposite: Pred = plain_pred(0);
         pred: Pred = pred(39);
@@ -175,12 +183,13 @@ instructions! {
     /// `|a - b|` for each of four bytes.
     Vabsdiff4 "VABSDIFF4" {
         forms R "010100000";
-        syntax "{signed_dest?.SD}{signed_a:sign}8{signed_b:sign}8{saturate?.SAT}{reduction}{lanes}"
-            " {dest}, {a}{bytes_a}, ({bytes_b=15}{immediate}|{b}{bytes_b}), {c}";
+        syntax "{signed_dest?.SD}({signed_a=1}{signed_b=1}|{signed_a:sign}8{signed_b:sign}8){saturate?.SAT}{reduction}{lanes}"
+            " {dest}, {a}{bytes_a}, ({bytes_b=15}({signed_b=1}{signed_immediate}|{immediate})|{b}{bytes_b}), {c}";
         dest: Reg = DEST;
         a: Reg = REG_A;
         b: Reg = REG_B;
         immediate: u8 = REG_B;
+        signed_immediate: i32 = REG_B.signed(8);
         c: Reg = REG_C;
         bytes_a: BytesA = bits(32, 4);
         bytes_b: BytesB = bits(28, 4);

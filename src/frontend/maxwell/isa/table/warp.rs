@@ -13,10 +13,10 @@ modifiers! {
     ShuffleMode { Index = 0 ".IDX", Up = 1 ".UP", Down = 2 ".DOWN", Butterfly = 3 ".BFLY" }
 
     /// What a thread does at a barrier.
-    BarrierOp { Sync = 0 ".SYNC", Arrive = 1 ".ARV", Reduce = 2 ".RED", Scan = 3 ".SCAN" }
+    BarrierOp { Sync = 0 ".SYNC", Arrive = 1 ".ARV", Reduce = 2 ".RED", Scan = 3 ".SCAN", SyncAll = 4 ".SYNCALL" }
 
     /// What a barrier makes of its threads' predicates.
-    BarrierReduction { Count = 0 ".POPC", All = 1 ".AND", Any = 2 ".OR" }
+    BarrierReduction { Count = 0 ".POPC", All = 1 ".AND", Any = 2 ".OR", Unused = 3 "" }
 
     /// The barrier state that `B2R` and `R2B` move.
     BarrierState { Barrier = 0 "", Result = 1 ".RESULT", Warp = 2 ".WARP" }
@@ -56,13 +56,19 @@ instructions! {
     /// one of the block's sixteen barriers.
     Bar "BAR" {
         forms R "1111000010101";
-        syntax "{op}({op=2}{reduction}|) {barrier}({op=0,2}{threads=#0}|, {threads})({op=0,1}{pred=7}|, {pred})";
+        syntax "{op}({op=4}{pred=7}{threads_register=255}|({op=2}{reduction}|) {barrier}"
+            "({op=0,2}{threads=#0}|, {threads})({op=0,1}{pred=7}|, {pred}))";
         barrier: Operand = REG_A, (bit 44) => immediate(REG_A);
         /// How many threads take part, or zero for all.
         threads: Operand = REG_B, (bit 43) => immediate(bits(20, 12));
+        /// The register that `threads` names unless it is an immediate.
+        threads_register: Reg = REG_B;
         pred: Pred = pred(39);
         op: BarrierOp = bits(32, 3);
         reduction: BarrierReduction = bits(35, 2);
+        @reserved "reduction" if |i| i.op() == BarrierOp::Reduce && i.reduction() == BarrierReduction::Unused;
+        @reserved "pred" if |i| !matches!(i.op(), BarrierOp::Reduce | BarrierOp::Scan) && i.pred() != Pred::TRUE;
+        @reserved "threads" if |i| i.op() == BarrierOp::SyncAll && !i.threads_register().is_zero();
     }
 
     /// reads a barrier's state, or the result of the last reduction.
