@@ -61,7 +61,7 @@ impl GuestState for &[u8] {
 
 /// What a guest's texture descriptor says that instructions don't.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct TextureState {
     /// Its shape, if that is known.
     pub ty: Option<TextureType>,
@@ -73,7 +73,7 @@ pub struct TextureState {
 
 /// The number of entries in the guest's descriptor pools.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct PoolSizes {
     /// Textures and images.
     pub textures: u32,
@@ -89,7 +89,7 @@ impl Default for PoolSizes {
 
 /// The part of a compute launch that shapes the program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Launch {
     /// The threads of a group, in x, y and z.
     pub workgroup_size: [u32; 3],

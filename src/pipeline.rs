@@ -91,6 +91,7 @@ pub struct Tessellation {
 
 /// Discards each fragment for which `alpha relation reference` does not hold, in target 0.
 #[derive(Clone, Copy, PartialEq, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct AlphaTest {
     /// The comparison.
     pub relation: Relation,
@@ -100,6 +101,11 @@ pub struct AlphaTest {
 
 /// One buffer of transform feedback.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
 pub struct FeedbackBuffer {
     /// The buffer's number, from 0 to 3.
     pub buffer: u8,
@@ -123,6 +129,11 @@ pub enum DrawParameter {
 
 /// The state of a pipeline. One value serves all its stages; the default changes nothing in a shader.
 #[derive(Clone, PartialEq, Debug, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
 #[non_exhaustive]
 pub struct PipelineState {
     /// The type of each generic vertex attribute.

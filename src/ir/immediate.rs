@@ -62,6 +62,7 @@ immediates! {
 bitflags! {
     /// The outcomes of a comparison for which it holds. `!relation` holds exactly when `relation` does not.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Relation: u8 {
         /// `a < b`
         const LESS = 1;

@@ -60,7 +60,7 @@ impl From<ConstantAddress> for Handle {
 
 /// What the renderer binds for a texture or image, and what an instruction's `index` operand means.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Source {
     /// One descriptor. There is no index.
     Single(Handle),
@@ -95,7 +95,7 @@ impl Source {
 
 /// The shape of a texture or image.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum TextureType {
     D1,
@@ -147,7 +147,7 @@ impl TextureType {
 
 /// How a shader sees the components of a texel or of a render target.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum ComponentType {
     /// Floats, which normalized formats give too.
     #[default]
@@ -167,7 +167,7 @@ impl ComponentType {
 
 /// The format that an image's view must have, for the hosts and operations that need it declared.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[expect(missing_docs, reason = "the names say it all")]
 #[rustfmt::skip]
 pub enum ImageFormat {

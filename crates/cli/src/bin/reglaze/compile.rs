@@ -1,0 +1,78 @@
+//! `reglaze compile`.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use reglaze::{Compiler, Host, Module, PipelineState};
+
+use crate::failure::{Failure, Result, print};
+use crate::host::{HostOptions, extension};
+use crate::source::SourceOptions;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// deko3d modules, raw dumps that start with a program header, or IR text
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Where the one module goes; - is standard output
+    #[arg(short, long, value_name = "FILE", conflicts_with = "out_dir")]
+    output: Option<PathBuf>,
+    /// The folder for the modules, which are named after their files [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    source: SourceOptions,
+    #[command(flatten)]
+    host: HostOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    let (host, loader) = (arguments.host.host()?, arguments.source.loader()?);
+    let outputs = output_paths(arguments, &host)?;
+    if let Some(folder) = &arguments.out_dir {
+        fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))?;
+    }
+    let mut compiler = Compiler::new();
+    Failure::gather(arguments.files.iter().zip(&outputs).map(|(path, output)| {
+        let mut state = PipelineState::default();
+        let shader = loader.shader(&mut compiler, path, &mut state)?;
+        let module = compiler.emit(&shader, &host, &state, &mut arguments.host.bindings());
+        write(output, &module.map_err(|error| Failure::refused(path, error))?)
+    }))
+}
+
+/// Where each file's module goes. No two get the same place, and none that of an input.
+fn output_paths(Arguments { files, output, out_dir, .. }: &Arguments, host: &Host) -> Result<Vec<PathBuf>> {
+    let outputs = match output {
+        Some(_) if files.len() > 1 => return Err(Failure::wrong_call("-o takes one input; use --out-dir")),
+        Some(output) => vec![output.clone()],
+        None => {
+            let name = |file: &PathBuf| {
+                Path::new(file.file_name().unwrap_or_default()).with_extension(extension(host))
+            };
+            files.iter().map(|file| out_dir.clone().unwrap_or_default().join(name(file))).collect()
+        }
+    };
+    let mut sources = HashMap::new();
+    for (file, output) in files.iter().zip(&outputs) {
+        if let Some(other) = sources.insert(output, file).filter(|&other| other != file) {
+            let [other, file] = [other, file].map(|path| path.display());
+            return Err(Failure::file(output, format_args!("both {other} and {file} would be written here")));
+        }
+        if same_file::is_same_file(file, output).unwrap_or(false) {
+            return Err(Failure::file(output, "the output would replace its input"));
+        }
+    }
+    Ok(outputs)
+}
+
+/// Writes a module to a file, or for `-` to standard output.
+pub fn write(path: &Path, module: &Module) -> Result {
+    if path == Path::new("-") {
+        print(module.to_bytes())
+    } else {
+        fs::write(path, module.to_bytes()).map_err(|error| Failure::file(path, error))
+    }
+}

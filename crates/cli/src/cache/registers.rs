@@ -1,0 +1,57 @@
+//! The meaning of the GPU's register values, which both emulators store as they are.
+
+use reglaze::ir::Relation;
+use reglaze::{AlphaTest, Domain, FeedbackBuffer, InputTopology, Spacing, Tessellation};
+
+use super::Fields;
+
+/// The draw topology of points. Topologies have OpenGL's numbers.
+pub const POINTS: u32 = 0;
+
+/// What reaches the geometry stage from a draw with this topology.
+pub fn input_topology(topology: u32, tessellation: Tessellation) -> InputTopology {
+    const PATCHES: u32 = 14;
+    match topology {
+        POINTS => InputTopology::Points,
+        1..=3 => InputTopology::Lines,
+        10 | 11 => InputTopology::LinesAdjacency,
+        12 | 13 => InputTopology::TrianglesAdjacency,
+        PATCHES if tessellation.point_mode => InputTopology::Points,
+        PATCHES if tessellation.domain == Domain::Isolines => InputTopology::Lines,
+        _ => InputTopology::Triangles,
+    }
+}
+
+/// The tessellator's state from the three fields of its mode register.
+pub fn tessellation(domain: u32, spacing: u32, output: u32) -> Tessellation {
+    Tessellation {
+        domain: match domain {
+            0 => Domain::Isolines,
+            2 => Domain::Quads,
+            _ => Domain::Triangles,
+        },
+        spacing: match spacing {
+            1 => Spacing::FractionalOdd,
+            2 => Spacing::FractionalEven,
+            _ => Spacing::Equal,
+        },
+        clockwise: output == 3,
+        point_mode: output == 0,
+    }
+}
+
+/// The test for a function from 0, never, to 7, always. Its bits stand for less, equal and greater.
+pub fn alpha_test(function: u32, reference: f32) -> Option<AlphaTest> {
+    let relation = Relation::from_bits_truncate(function as u8 & 7);
+    (function & 7 != 7).then_some(AlphaTest { relation, reference })
+}
+
+/// One buffer of transform feedback from its stream, word count and stride, if it records anything.
+pub fn feedback_buffer(
+    buffer: u8,
+    [stream, count, stride]: [u32; 3],
+    words: Fields,
+) -> Option<FeedbackBuffer> {
+    let words: Vec<u8> = (0..count.min(128) as usize).map(|index| words.byte(index)).collect();
+    (!words.is_empty()).then_some(FeedbackBuffer { buffer, stream: stream as u8 & 3, stride, words })
+}

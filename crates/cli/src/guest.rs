@@ -1,0 +1,165 @@
+//! Guest programs with stored answers in place of a running game.
+
+use std::collections::BTreeMap;
+
+use reglaze::ir::{AttributeMask, ConstantAddress, Handle, Stage};
+use reglaze::{Compiler, GuestState, Launch, PipelineState, PoolSizes, Shader, TextureState};
+
+/// The constant slot in which the guest's compiler keeps its own data, such as jump tables.
+pub const COMPILER_SLOT: u8 = 1;
+
+/// The constant slot of texture handles under NVN, the API of nearly every game.
+pub const NVN_HANDLE_SLOT: u8 = 2;
+
+/// The guest programs of one draw or dispatch, in the order in which they run, with their state.
+#[derive(Clone, Debug, Default)]
+pub struct Pipeline {
+    /// The programs.
+    pub programs: Vec<Guest>,
+    /// The fixed-function state.
+    pub state: PipelineState,
+}
+
+/// A program's place in its pipeline.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Role {
+    /// The first of two programs that make up the vertex stage.
+    VertexA,
+    /// A whole stage, or the second program of the vertex stage.
+    Stage(Stage),
+}
+
+impl Role {
+    /// The stage that the program runs in.
+    pub const fn stage(self) -> Stage {
+        match self {
+            Self::VertexA => Stage::Vertex,
+            Self::Stage(stage) => stage,
+        }
+    }
+
+    /// The usual file extension of the stage's source.
+    pub const fn abbreviation(self) -> &'static str {
+        match self {
+            Self::VertexA => "verta",
+            Self::Stage(Stage::Vertex) => "vert",
+            Self::Stage(Stage::TessControl) => "tesc",
+            Self::Stage(Stage::TessEval) => "tese",
+            Self::Stage(Stage::Geometry) => "geom",
+            Self::Stage(Stage::Fragment) => "frag",
+            Self::Stage(Stage::Compute) => "comp",
+        }
+    }
+}
+
+/// What a source of answers knows a texture by.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum TextureKey {
+    /// The value of its handle.
+    Handle(u32),
+    /// Where its handle lies.
+    Address(ConstantAddress),
+}
+
+/// One guest program and what is known of the state around it. Other questions get the library's defaults.
+#[derive(Clone, Debug)]
+pub struct Guest {
+    /// Its place in the pipeline.
+    pub role: Role,
+    /// Its bytes, from the header on if it has one.
+    pub code: Vec<u8>,
+    /// The start of the buffer in [`COMPILER_SLOT`].
+    pub compiler_constants: Vec<u8>,
+    /// Single words of constant buffers, which take precedence.
+    pub constants: BTreeMap<ConstantAddress, u32>,
+    /// The size in bytes of the buffer in each slot.
+    pub constant_buffer_sizes: BTreeMap<u8, u32>,
+    /// The slot of bound textures' handles.
+    pub texture_handle_slot: u8,
+    /// Textures and images.
+    pub textures: BTreeMap<TextureKey, TextureState>,
+    /// The sizes of the descriptor pools.
+    pub pool_sizes: PoolSizes,
+    /// How a compute program is launched.
+    pub launch: Launch,
+    /// What a passthrough geometry program hands on.
+    pub passthrough: Option<AttributeMask>,
+}
+
+impl Guest {
+    /// A program of an NVN game, of which only the code is known.
+    pub fn new(role: Role, code: Vec<u8>) -> Self {
+        Self {
+            role,
+            code,
+            compiler_constants: Vec::new(),
+            constants: BTreeMap::new(),
+            constant_buffer_sizes: BTreeMap::new(),
+            texture_handle_slot: NVN_HANDLE_SLOT,
+            textures: BTreeMap::new(),
+            pool_sizes: PoolSizes::default(),
+            launch: Launch::default(),
+            passthrough: None,
+        }
+    }
+
+    /// Translates the program on its own.
+    pub fn translate(mut self: &Self, compiler: &mut Compiler) -> reglaze::Result<Shader> {
+        compiler.translate(self.role.stage(), &mut self)
+    }
+
+    fn word(&self, address: ConstantAddress) -> Option<u32> {
+        self.constants.get(&address).copied().or_else(|| {
+            let rest = self.compiler_constants.get(address.offset.into()..)?;
+            rest.first_chunk().filter(|_| address.slot == COMPILER_SLOT).copied().map(u32::from_le_bytes)
+        })
+    }
+
+    fn handle_value(&self, handle: &Handle) -> Option<u32> {
+        let mut known = true;
+        let value = handle.read(0, |address| {
+            let word = self.word(address);
+            known &= word.is_some();
+            word.unwrap_or(0)
+        });
+        known.then_some(value)
+    }
+}
+
+impl GuestState for &Guest {
+    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
+        self.code.as_slice().read_code(offset, buffer)
+    }
+
+    fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {
+        self.word(address)
+    }
+
+    fn constant_buffer_size(&mut self, slot: u8) -> Option<u32> {
+        self.constant_buffer_sizes.get(&slot).copied()
+    }
+
+    fn texture_handle_slot(&mut self) -> u8 {
+        self.texture_handle_slot
+    }
+
+    fn texture(&mut self, handle: &Handle) -> Option<TextureState> {
+        // Either word of a handle in two parts can be the texture's; the other is the sampler's.
+        let words = [Some(handle.first), handle.second].into_iter().flatten();
+        let keys = words.map(|word| TextureKey::Address(word.address));
+        keys.chain(self.handle_value(handle).map(TextureKey::Handle))
+            .find_map(|key| self.textures.get(&key).copied())
+    }
+
+    fn pool_sizes(&mut self) -> PoolSizes {
+        self.pool_sizes
+    }
+
+    fn launch(&mut self) -> Launch {
+        self.launch
+    }
+
+    fn passthrough(&mut self) -> AttributeMask {
+        self.passthrough.unwrap_or_else(|| self.code.as_slice().passthrough())
+    }
+}

@@ -1,3 +1,0 @@
-//! The `reglaze-cli` program.
-
-fn main() {}
