@@ -236,6 +236,19 @@ impl Host {
         ..Self::DESKTOP
     };
 
+    /// Each preset, with its name.
+    pub const PRESETS: [(&str, Self); 4] = [
+        ("baseline", Self::BASELINE),
+        ("mobile", Self::MOBILE),
+        ("desktop", Self::DESKTOP),
+        ("d3d12", Self::D3D12),
+    ];
+
+    /// The preset with this name, in any letter case.
+    pub fn preset(name: &str) -> Option<Self> {
+        Self::PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name)).map(|preset| preset.1)
+    }
+
     /// Whether the device offers all of `capabilities`.
     pub const fn has(&self, capabilities: Capabilities) -> bool {
         self.capabilities.contains(capabilities)

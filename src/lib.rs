@@ -13,6 +13,7 @@ mod info;
 pub mod interpreter;
 pub mod ir;
 mod limits;
+mod link;
 mod passes;
 mod pipeline;
 

@@ -1,0 +1,226 @@
+//! The emulated machine's state, and the answers that reglaze gets from it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use reglaze::frontend::maxwell::module::Module;
+use reglaze::ir::{
+    AttributeMask, ComponentType, ConstantAddress, Handle, ImageFormat, Program, Stage, TextureType,
+};
+use reglaze::{Compiler, GuestState, Launch, PipelineState, PoolSizes, Shader, TextureState};
+
+use crate::case::{self, Case, Format, StageName, Step, TextureKind};
+
+/// The bits of a handle that pick a texture. The rest pick a sampler.
+pub const TEXTURE_BITS: u32 = 20;
+
+/// The guest's registers and constants: all that a compilation can depend on.
+#[derive(Clone, Default)]
+pub struct Machine {
+    /// The shader that is bound to each stage.
+    pub shaders: BTreeMap<Stage, Source>,
+    /// The fixed-function state. A draw fills in the part that follows from its own arguments.
+    pub state: PipelineState,
+    /// Each constant buffer, up to the last byte that was written.
+    constants: [[Vec<u8>; ConstantAddress::SLOTS]; 6],
+    textures: BTreeMap<u32, TextureState>,
+}
+
+/// Where a stage's code comes from.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Maxwell code.
+    Guest(GuestProgram),
+    /// IR from another front end.
+    Built(Box<Program>),
+}
+
+impl Machine {
+    /// The machine with a case's shaders bound, before its first step.
+    pub fn for_case(set: &Path, case: &Case) -> Result<Self> {
+        let mut machine = Self::default();
+        for (&name, path) in &case.shaders {
+            let stage = machine.load_module(&set.join(path))?;
+            ensure!(stage == name.into(), "{} is a {stage:?} shader, bound as {name:?}", path.display());
+        }
+        Ok(machine)
+    }
+
+    /// Binds the program of a `.dksh` file with the state that it carries, and returns its stage.
+    pub fn load_module(&mut self, path: &Path) -> Result<Stage> {
+        let file = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let module = Module::parse(&file).with_context(|| path.display().to_string())?;
+        self.write_constants(module.stage, Module::CONSTANT_SLOT.into(), 0, module.constants)?;
+        self.state.tessellation = module.tessellation.unwrap_or(self.state.tessellation);
+        self.state.early_depth |= module.early_tests;
+        self.state.negative_depth_range = true;
+        let launch = module.launch.unwrap_or_default();
+        let program = GuestProgram { launch, ..GuestProgram::new(module.stage, module.code.to_vec()) };
+        self.shaders.insert(module.stage, Source::Guest(program));
+        Ok(module.stage)
+    }
+
+    /// Takes in what a step does to the registers and constants.
+    pub fn apply(&mut self, step: &Step) -> Result<()> {
+        match step {
+            Step::Constants { stage, slot, offset, hex } => {
+                self.write_constants((*stage).into(), *slot, *offset, &hex.0)?
+            }
+            Step::Texture(texture) => self.describe_texture(texture),
+            Step::Draw(draw) => draw.describe(&mut self.state),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Writes into a constant buffer.
+    pub fn write_constants(&mut self, stage: Stage, slot: u32, offset: u32, bytes: &[u8]) -> Result<()> {
+        let (slot, start, end) = (slot as usize, offset as usize, offset as usize + bytes.len());
+        ensure!(slot < ConstantAddress::SLOTS, "there is no constant slot {slot}");
+        ensure!(end <= ConstantAddress::BUFFER_SIZE as usize, "a constant buffer has no byte {}", end - 1);
+        let buffer = &mut self.constants[stage as usize][slot];
+        buffer.resize(buffer.len().max(end.next_multiple_of(4)), 0);
+        buffer[start..end].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// The start of a constant buffer. The rest is zero.
+    pub fn constants(&self, stage: Stage, slot: u8) -> &[u8] {
+        self.constants[stage as usize].get(usize::from(slot)).map_or(&[], Vec::as_slice)
+    }
+
+    /// One word of a constant buffer.
+    pub fn constant_word(&self, stage: Stage, address: ConstantAddress) -> u32 {
+        let bytes = self.constants(stage, address.slot).get(address.offset.into()..);
+        bytes.and_then(<[u8]>::first_chunk).copied().map_or(0, u32::from_le_bytes)
+    }
+
+    /// Notes what a texture's descriptor says.
+    pub fn describe_texture(&mut self, texture: &case::Texture) {
+        let (component, format) = (texture.format.component(), texture.format.storage_format());
+        self.textures
+            .insert(texture.handle, TextureState { ty: Some(texture.kind.into()), component, format });
+    }
+
+    /// Translates the shader that is bound to `stage`.
+    pub fn translate(&self, compiler: &mut Compiler, stage: Stage) -> Result<Shader> {
+        let shader = match self.shaders.get(&stage).context("no shader is bound")? {
+            Source::Guest(program) => compiler.translate(stage, &mut Guest { machine: self, program })?,
+            Source::Built(program) => compiler.import(program)?,
+        };
+        Ok(shader)
+    }
+}
+
+/// A Maxwell program, with the registers that describe it.
+#[derive(Clone, Debug)]
+pub struct GuestProgram {
+    /// The stage that it is bound to.
+    pub stage: Stage,
+    /// Its header, outside compute, and its instructions.
+    pub code: Vec<u8>,
+    /// How a compute program is launched.
+    pub launch: Launch,
+    /// The attributes that a passthrough geometry program hands on.
+    pub passthrough: AttributeMask,
+}
+
+impl GuestProgram {
+    /// A program with the default launch, which passes everything through if its header says so.
+    pub fn new(stage: Stage, code: Vec<u8>) -> Self {
+        Self { stage, code, launch: Launch::default(), passthrough: AttributeMask::from_words([u32::MAX; 8]) }
+    }
+}
+
+struct Guest<'a> {
+    machine: &'a Machine,
+    program: &'a GuestProgram,
+}
+
+impl GuestState for Guest<'_> {
+    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
+        self.program.code.as_slice().read_code(offset, buffer)
+    }
+
+    fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {
+        Some(self.machine.constant_word(self.program.stage, address))
+    }
+
+    fn constant_buffer_size(&mut self, slot: u8) -> Option<u32> {
+        let written = self.machine.constants(self.program.stage, slot).len();
+        (written > 0).then_some(written as u32)
+    }
+
+    fn texture(&mut self, handle: &Handle) -> Option<TextureState> {
+        let handle = handle.read(0, |address| self.machine.constant_word(self.program.stage, address));
+        self.machine.textures.get(&handle).copied()
+    }
+
+    fn pool_sizes(&mut self) -> PoolSizes {
+        let length =
+            |index: fn(u32) -> u32| self.machine.textures.keys().map(|&h| index(h) + 1).max().unwrap_or(1);
+        PoolSizes { textures: length(|h| h % (1 << TEXTURE_BITS)), samplers: length(|h| h >> TEXTURE_BITS) }
+    }
+
+    fn launch(&mut self) -> Launch {
+        self.program.launch
+    }
+
+    fn passthrough(&mut self) -> AttributeMask {
+        self.program.passthrough
+    }
+}
+
+impl From<StageName> for Stage {
+    fn from(name: StageName) -> Self {
+        match name {
+            StageName::Vertex => Self::Vertex,
+            StageName::TessControl => Self::TessControl,
+            StageName::TessEval => Self::TessEval,
+            StageName::Geometry => Self::Geometry,
+            StageName::Fragment => Self::Fragment,
+            StageName::Compute => Self::Compute,
+        }
+    }
+}
+
+impl From<TextureKind> for TextureType {
+    fn from(kind: TextureKind) -> Self {
+        match kind {
+            TextureKind::D1 => Self::D1,
+            TextureKind::D1Array => Self::D1Array,
+            TextureKind::D2 => Self::D2,
+            TextureKind::D2Array => Self::D2Array,
+            TextureKind::D2Rect => Self::D2Rect,
+            TextureKind::D3 => Self::D3,
+            TextureKind::Cube => Self::Cube,
+            TextureKind::CubeArray => Self::CubeArray,
+            TextureKind::Buffer => Self::Buffer,
+        }
+    }
+}
+
+impl Format {
+    /// How a shader sees the components.
+    pub fn component(self) -> ComponentType {
+        match self {
+            Self::Rgba8 | Self::Rgba32f | Self::R32f | Self::D32f => ComponentType::Float,
+            Self::Rgba32u | Self::R32u => ComponentType::Unsigned,
+            Self::Rgba32i | Self::R32i => ComponentType::Signed,
+        }
+    }
+
+    fn storage_format(self) -> Option<ImageFormat> {
+        Some(match self {
+            Self::Rgba8 => ImageFormat::Rgba8Unorm,
+            Self::Rgba32f => ImageFormat::Rgba32Float,
+            Self::Rgba32u => ImageFormat::Rgba32Uint,
+            Self::Rgba32i => ImageFormat::Rgba32Sint,
+            Self::R32f => ImageFormat::R32Float,
+            Self::R32u => ImageFormat::R32Uint,
+            Self::R32i => ImageFormat::R32Sint,
+            Self::D32f => return None,
+        })
+    }
+}

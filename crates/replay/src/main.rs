@@ -1,3 +1,0 @@
-//! Replays recorded draws through reglaze.
-
-fn main() {}
