@@ -8,6 +8,7 @@ use reglaze::{Approximations, Host, Target};
 use crate::vulkan::{Adapter, Device};
 
 /// The first Vulkan device, standing in for some [`Host`].
+#[derive(Clone)]
 pub struct Gpu {
     pub(crate) device: Rc<Device>,
     host: Host,

@@ -36,6 +36,16 @@ pub enum Source {
     Built(Box<Program>),
 }
 
+impl Source {
+    /// The stage that it is for.
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Guest(program) => program.stage,
+            Self::Built(program) => program.layout().stage,
+        }
+    }
+}
+
 impl Machine {
     /// The machine with a case's shaders bound, before its first step.
     pub fn for_case(set: &Path, case: &Case) -> Result<Self> {

@@ -25,7 +25,7 @@ pub struct CompiledStage {
 }
 
 /// The guest's state, the device's copy of its resources, and the pipelines that it has used.
-pub struct Renderer<'a> {
+pub struct Renderer {
     /// The guest's registers and constants.
     pub machine: Machine,
     /// Makes the binding model of one pipeline.
@@ -36,7 +36,7 @@ pub struct Renderer<'a> {
     pub shaders: Vec<Shader>,
     /// The stages of the last draw or dispatch, also if it failed after they were compiled.
     pub compiled: Vec<CompiledStage>,
-    gpu: &'a Gpu,
+    gpu: Gpu,
     compiler: Compiler,
     pipelines: Pipelines,
     memory: Memory,
@@ -46,9 +46,9 @@ pub struct Renderer<'a> {
     feedback: Vec<Buffer>,
 }
 
-impl<'a> Renderer<'a> {
+impl Renderer {
     /// A renderer with no memory, textures or targets.
-    pub fn new(gpu: &'a Gpu, machine: Machine) -> Self {
+    pub fn new(gpu: &Gpu, machine: Machine) -> Self {
         let mut draw_values = [0; draw_value::COUNT as usize];
         draw_values[draw_value::RESOLUTION_SCALE as usize] = 1f32.to_bits();
         draw_values[draw_value::TARGET_SCALE as usize] = 1f32.to_bits();
@@ -58,7 +58,7 @@ impl<'a> Renderer<'a> {
             draw_values,
             shaders: Vec::new(),
             compiled: Vec::new(),
-            gpu,
+            gpu: gpu.clone(),
             compiler: Compiler::new(),
             pipelines: Pipelines::default(),
             memory: Memory::default(),
@@ -73,7 +73,7 @@ impl<'a> Renderer<'a> {
         ensure!(self.machine.shaders.contains_key(&Stage::Compute), "a dispatch needs a compute shader");
         self.compile(|stage| stage == Stage::Compute)?;
         let (description, bound, _blanks) = self.bind(None)?;
-        self.pipelines.get(self.gpu, description)?.dispatch(&bound, groups)
+        self.pipelines.get(&self.gpu, description)?.dispatch(&bound, groups)
     }
 
     /// Draws into the targets.
@@ -110,7 +110,7 @@ impl<'a> Renderer<'a> {
             vertices: draw.first..draw.first.saturating_add(draw.count),
             instances: draw.first_instance..draw.first_instance.saturating_add(draw.instances),
         };
-        self.pipelines.get(self.gpu, description)?.draw(&bound, &call)
+        self.pipelines.get(&self.gpu, description)?.draw(&bound, &call)
     }
 
     /// Compiles the bound shaders of the stages that `wanted` picks.
@@ -197,7 +197,7 @@ impl<'a> Renderer<'a> {
 }
 
 /// The guest's resources.
-impl Renderer<'_> {
+impl Renderer {
     /// Creates a region of guest memory that begins with `data`, in place of any that it overlaps.
     pub fn map_memory(&mut self, address: u64, size: u32, data: &[u8]) -> Result<()> {
         self.memory.map(&self.gpu.device, address, size, data)

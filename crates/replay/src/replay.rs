@@ -11,7 +11,7 @@ use crate::{Gpu, Machine, Renderer};
 /// A case on a renderer of its own.
 pub struct Replay<'a> {
     /// The renderer.
-    pub renderer: Renderer<'a>,
+    pub renderer: Renderer,
     case: &'a Case,
     /// The target, once it has been read since the last step that drew.
     picture: Option<Picture>,
@@ -19,7 +19,7 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     /// Loads the shaders of `case`, which belongs to the folder `set`.
-    pub fn new(gpu: &'a Gpu, set: &Path, case: &'a Case) -> Result<Self> {
+    pub fn new(gpu: &Gpu, set: &Path, case: &'a Case) -> Result<Self> {
         let mut renderer = Renderer::new(gpu, Machine::for_case(set, case)?);
         if let Some(size) = case.target {
             renderer.set_targets([size.width, size.height, 1], &[Format::Rgba8])?;

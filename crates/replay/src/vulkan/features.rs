@@ -47,13 +47,14 @@ features! {
     indexing: PhysicalDeviceDescriptorIndexingFeatures from ext::descriptor_indexing::NAME,
     provoking: PhysicalDeviceProvokingVertexFeaturesEXT from ext::provoking_vertex::NAME,
     uniforms: PhysicalDeviceUniformBufferStandardLayoutFeatures from khr::uniform_buffer_standard_layout::NAME,
+    vectors: PhysicalDeviceMaintenance4Features from khr::maintenance4::NAME,
     points: PhysicalDeviceMaintenance5FeaturesKHR from khr::maintenance5::NAME,
 }
 
 /// The guest takes flat attributes from a primitive's last vertex.
 const RENDERER_EXTENSION: &CStr = ext::provoking_vertex::NAME;
-/// DXIL has no point size, and with this extension Vulkan needs none.
-const DXIL_EXTENSION: &CStr = khr::maintenance5::NAME;
+/// With these, as in Direct3D, an input may be narrower than its output, and points need no size.
+const DXIL_EXTENSIONS: &[&CStr] = &[khr::maintenance4::NAME, khr::maintenance5::NAME];
 
 /// What a device must have, and have enabled, for a capability.
 struct Need {
@@ -149,7 +150,7 @@ fn extensions_for(capabilities: Capabilities, for_dxil: bool) -> Vec<&'static CS
     let needs = NEEDS.iter().filter(|need| capabilities.intersects(need.capability));
     let mut names: Vec<_> =
         needs.flat_map(|need| need.extensions).copied().chain([RENDERER_EXTENSION]).collect();
-    names.extend(for_dxil.then_some(DXIL_EXTENSION));
+    names.extend(if for_dxil { DXIL_EXTENSIONS } else { &[] });
     names.sort();
     names.dedup();
     names

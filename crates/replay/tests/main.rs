@@ -1,0 +1,5 @@
+//! Tests that execute shaders on a Vulkan device. `harness` says how to write one.
+
+pub mod harness;
+
+mod harness_itself;
