@@ -1,0 +1,3 @@
+//! What reglaze's tests and fuzzers share.
+
+pub mod validator;

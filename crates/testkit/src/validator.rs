@@ -1,0 +1,67 @@
+//! Khronos's and Microsoft's validators, which `scripts/install-tools` provides.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use hassle_rs::{Dxc, Dxil};
+use reglaze::{Module, Target};
+
+const MISSING: &str = "run the tests through scripts/test, which installs the validators";
+
+/// Has the target's validator judge `module`, and gives its message if it refuses.
+pub fn validate(module: &Module, target: Target) -> Result<(), String> {
+    match target {
+        Target::Spirv { minor } => validate_spirv(&module.to_bytes(), minor),
+        Target::Dxil { .. } => validate_dxil(&module.to_bytes()),
+    }
+}
+
+/// Validates against the oldest Vulkan that takes SPIR-V 1.`minor`.
+pub fn validate_spirv(module: &[u8], minor: u8) -> Result<(), String> {
+    let environment = match minor {
+        ..=3 => "vulkan1.1",
+        4 => "vulkan1.1spv1.4",
+        5 => "vulkan1.2",
+        _ => "vulkan1.3",
+    };
+    run("spirv-val", &["--target-env", environment], module).map(drop)
+}
+
+/// The module in SPIR-V's assembly language, with numbers for names.
+pub fn disassemble_spirv(module: &Module) -> String {
+    run("spirv-dis", &["--raw-id", "--no-header", "--no-indent"], &module.to_bytes()).expect("a module")
+}
+
+fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<String, String> {
+    let mut command = Command::new(tool);
+    command.args(arguments).arg("-").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().expect(MISSING);
+    child.stdin.take().expect("a pipe").write_all(input).expect("the tool reads all its input");
+    let output = child.wait_with_output().expect("the tool's output");
+    let [printed, errors] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
+    if output.status.success() { Ok(printed) } else { Err(errors + &printed) }
+}
+
+/// Validates a container, whose digest must be the one that the validator signs it with.
+pub fn validate_dxil(container: &[u8]) -> Result<(), String> {
+    // Loading takes far longer than validating, and the library must not be unloaded while a thread is in it.
+    static LIBRARY: LazyLock<Mutex<(Dxc, Dxil)>> = LazyLock::new(|| {
+        let path = || Some(std::env::var_os("DXCOMPILER_LIB").expect(MISSING).into());
+        Mutex::new((Dxc::new(path()).expect(MISSING), Dxil::new(path()).expect(MISSING)))
+    });
+    let (dxc, dxil) = &*LIBRARY.lock().unwrap_or_else(PoisonError::into_inner);
+    let library = dxc.create_library().expect("a library");
+    // The validator signs in place.
+    let copy = container.to_vec();
+    let blob = library.create_blob_with_encoding(&copy).expect("a blob");
+    match dxil.create_validator().expect("a validator").validate(blob.into()) {
+        Ok(signed) if signed.to_vec::<u8>() == container => Ok(()),
+        Ok(_) => Err("the container's digest is wrong".into()),
+        Err((result, _)) => {
+            let message = result.get_error_buffer().expect("a message");
+            Err(library.get_blob_as_string(&message.into()).expect("a message in UTF-8"))
+        }
+    }
+}
