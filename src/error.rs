@@ -44,6 +44,9 @@ pub enum Error {
         /// The question.
         what: &'static str,
     },
+    /// A replayed translation asked a question that its [`Recording`](crate::Recording) has no answer to.
+    #[error("the recording does not hold {0}")]
+    NotRecorded(&'static str),
     /// The shader needs something that the host lacks, and that has no lowering that the caller allows.
     #[error("the host lacks {0}")]
     HostLacks(&'static str),

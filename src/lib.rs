@@ -16,6 +16,7 @@ mod limits;
 mod link;
 mod passes;
 mod pipeline;
+mod recording;
 
 pub use bindings::{Binding, BindingTable, Bindings, Bound, Request, Resource, SequentialBindings};
 pub use compiler::{Compiler, Module, Shader};
@@ -29,3 +30,4 @@ pub use pipeline::{
     AlphaTest, AttributeType, Domain, DrawParameter, FeedbackBuffer, InputTopology, Linkage, PipelineState,
     Spacing, Tessellation, Varyings, draw_value,
 };
+pub use recording::{Answers, Recording};

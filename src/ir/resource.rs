@@ -13,7 +13,7 @@ pub struct StorageBuffer {
 }
 
 /// A word of a constant buffer that is part of a handle: `(word & mask) << shift`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct HandleWord {
     /// Where the word lies.
@@ -31,7 +31,7 @@ impl From<ConstantAddress> for HandleWord {
 }
 
 /// How the renderer finds the guest's handle for a texture or image: the OR of up to two words and fixed bits.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Handle {
     /// The first word.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use reglaze::ir::{AttributeMask, ConstantAddress, Handle, Stage};
-use reglaze::{Compiler, GuestState, Launch, PipelineState, PoolSizes, Shader, TextureState};
+use reglaze::{GuestState, Launch, PipelineState, PoolSizes, TextureState};
 
 /// The constant slot in which the guest's compiler keeps its own data, such as jump tables.
 pub const COMPILER_SLOT: u8 = 1;
@@ -79,9 +79,9 @@ pub struct Guest {
     /// Textures and images.
     pub textures: BTreeMap<TextureKey, TextureState>,
     /// The sizes of the descriptor pools.
-    pub pool_sizes: PoolSizes,
+    pub pool_sizes: Option<PoolSizes>,
     /// How a compute program is launched.
-    pub launch: Launch,
+    pub launch: Option<Launch>,
     /// What a passthrough geometry program hands on.
     pub passthrough: Option<AttributeMask>,
 }
@@ -97,15 +97,15 @@ impl Guest {
             constant_buffer_sizes: BTreeMap::new(),
             texture_handle_slot: NVN_HANDLE_SLOT,
             textures: BTreeMap::new(),
-            pool_sizes: PoolSizes::default(),
-            launch: Launch::default(),
+            pool_sizes: None,
+            launch: None,
             passthrough: None,
         }
     }
 
-    /// Translates the program on its own.
-    pub fn translate(mut self: &Self, compiler: &mut Compiler) -> reglaze::Result<Shader> {
-        compiler.translate(self.role.stage(), &mut self)
+    /// What a translation of the program reads from.
+    pub fn state(&self) -> StoredState<'_> {
+        StoredState { guest: self, assumed: false }
     }
 
     fn word(&self, address: ConstantAddress) -> Option<u32> {
@@ -124,42 +124,61 @@ impl Guest {
         });
         known.then_some(value)
     }
-}
 
-impl GuestState for &Guest {
-    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
-        self.code.as_slice().read_code(offset, buffer)
-    }
-
-    fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {
-        self.word(address)
-    }
-
-    fn constant_buffer_size(&mut self, slot: u8) -> Option<u32> {
-        self.constant_buffer_sizes.get(&slot).copied()
-    }
-
-    fn texture_handle_slot(&mut self) -> u8 {
-        self.texture_handle_slot
-    }
-
-    fn texture(&mut self, handle: &Handle) -> Option<TextureState> {
+    fn texture(&self, handle: &Handle) -> Option<TextureState> {
         // Either word of a handle in two parts can be the texture's; the other is the sampler's.
         let words = [Some(handle.first), handle.second].into_iter().flatten();
         let keys = words.map(|word| TextureKey::Address(word.address));
         keys.chain(self.handle_value(handle).map(TextureKey::Handle))
             .find_map(|key| self.textures.get(&key).copied())
     }
+}
+
+/// Answers a translation's questions from a [`Guest`].
+#[derive(Debug)]
+pub struct StoredState<'a> {
+    guest: &'a Guest,
+    /// Whether some question had no stored answer, and so got the default.
+    pub assumed: bool,
+}
+
+impl StoredState<'_> {
+    fn note<T>(&mut self, answer: Option<T>) -> Option<T> {
+        self.assumed |= answer.is_none();
+        answer
+    }
+}
+
+impl GuestState for StoredState<'_> {
+    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
+        self.guest.code.as_slice().read_code(offset, buffer)
+    }
+
+    fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {
+        self.note(self.guest.word(address))
+    }
+
+    fn constant_buffer_size(&mut self, slot: u8) -> Option<u32> {
+        self.note(self.guest.constant_buffer_sizes.get(&slot).copied())
+    }
+
+    fn texture_handle_slot(&mut self) -> u8 {
+        self.guest.texture_handle_slot
+    }
+
+    fn texture(&mut self, handle: &Handle) -> Option<TextureState> {
+        self.note(self.guest.texture(handle))
+    }
 
     fn pool_sizes(&mut self) -> PoolSizes {
-        self.pool_sizes
+        self.note(self.guest.pool_sizes).unwrap_or_default()
     }
 
     fn launch(&mut self) -> Launch {
-        self.launch
+        self.note(self.guest.launch).unwrap_or_default()
     }
 
     fn passthrough(&mut self) -> AttributeMask {
-        self.passthrough.unwrap_or_else(|| self.code.as_slice().passthrough())
+        self.note(self.guest.passthrough).unwrap_or_else(|| self.guest.code.as_slice().passthrough())
     }
 }

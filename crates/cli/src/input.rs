@@ -47,6 +47,9 @@ pub enum InputError {
     /// It is an emulator's cache.
     #[error("the file is a shader cache, which `reglaze check` reads")]
     Cache,
+    /// It is IR text, where only guest code will do.
+    #[error("the file is IR text, which `reglaze compile` reads")]
+    Ir,
     /// It was meant to be Maxwell code.
     #[error("not Maxwell code, which is a whole number of 64-bit words")]
     NotCode,
@@ -72,6 +75,39 @@ impl Input {
             dump(stage, bytes)
         } else {
             Err(InputError::Unknown)
+        }
+    }
+}
+
+/// What a file's name says of it, where an emulator has dumped it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum DumpName {
+    /// A whole program: one with a header, or else a compute program.
+    Whole,
+    /// Instructions alone, of a program that is there whole in another file.
+    Copy,
+    /// Instructions alone, which can be disassembled but not translated.
+    Headerless,
+    /// No emulator names its dumps so.
+    Unknown,
+}
+
+impl DumpName {
+    /// Knows Ryujinx's `Full/ShaderNNNN.bin` and `Code/ShaderNNNN.bin`, and yuzu's `HASH_STAGE_HASH.ash`.
+    pub fn of(path: &Path) -> Self {
+        let (Some(folder), Some(file)) = (path.parent(), path.file_name()) else { return Self::Unknown };
+        let name = file.to_string_lossy().to_lowercase();
+        let number = name.strip_prefix("shader").and_then(|rest| rest.strip_suffix(".bin"));
+        if name.ends_with(".ash") {
+            if name.contains("_cs_") { Self::Whole } else { Self::Headerless }
+        } else if !number.is_some_and(|number| number.len() >= 4 && number.parse::<u32>().is_ok()) {
+            Self::Unknown
+        } else if !folder.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case("code")) {
+            Self::Whole
+        } else if folder.with_file_name("Full").join(file).is_file() {
+            Self::Copy
+        } else {
+            Self::Headerless
         }
     }
 }
@@ -134,7 +170,7 @@ fn module_guest(module: &Module, state: &mut PipelineState) -> Guest {
     Guest {
         compiler_constants: module.constants.to_vec(),
         texture_handle_slot: 0,
-        launch: module.launch.unwrap_or_default(),
+        launch: module.launch,
         ..Guest::new(Role::Stage(module.stage), module.code.to_vec())
     }
 }

@@ -5,7 +5,9 @@ mod registers;
 pub mod ryujinx;
 pub mod yuzu;
 
+use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 
 use byteorder::{LE, ReadBytesExt};
 
@@ -26,8 +28,16 @@ pub trait Cache: Sync {
     fn gaps(&self) -> &[Damage];
 }
 
+/// Opens yuzu's cache, or Ryujinx's by any of its files. The inner error is for a header that can't be understood.
+pub fn open(path: &Path) -> io::Result<Result<Box<dyn Cache>, Damage>> {
+    Ok(match ryujinx::table_of_contents(path) {
+        Some(toc) => ryujinx::RyujinxCache::open(&toc)?.map(|cache| Box::new(cache) as _),
+        None => yuzu::YuzuCache::new(File::open(path)?).map(|cache| Box::new(cache) as _),
+    })
+}
+
 /// A part of a cache that can't be read.
-#[derive(Clone, PartialEq, Eq, Debug, serde::Serialize, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug, serde::Serialize, thiserror::Error)]
 #[error("{}at byte {offset}: {cause}", file.map_or(String::new(), |file| format!("{file} ")))]
 pub struct Damage {
     /// The file, in a cache of several.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use reglaze::{Compiler, Host, Module, PipelineState};
+use reglaze::{Compiler, Host, Module};
 
 use crate::failure::{Failure, Result, print};
 use crate::host::{HostOptions, extension};
@@ -36,14 +36,13 @@ pub fn run(arguments: &Arguments) -> Result {
     }
     let mut compiler = Compiler::new();
     Failure::gather(arguments.files.iter().zip(&outputs).map(|(path, output)| {
-        let mut state = PipelineState::default();
-        let shader = loader.shader(&mut compiler, path, &mut state)?;
+        let (shader, state) = loader.shader(&mut compiler, path)?;
         let module = compiler.emit(&shader, &host, &state, &mut arguments.host.bindings());
-        write(output, &module.map_err(|error| Failure::refused(path, error))?)
+        write(output, &module.map_err(|error| Failure::refused(path, error))?, path)
     }))
 }
 
-/// Where each file's module goes. No two get the same place, and none that of an input.
+/// Where each file's module goes. No two get the same place.
 fn output_paths(Arguments { files, output, out_dir, .. }: &Arguments, host: &Host) -> Result<Vec<PathBuf>> {
     let outputs = match output {
         Some(_) if files.len() > 1 => return Err(Failure::wrong_call("-o takes one input; use --out-dir")),
@@ -61,17 +60,16 @@ fn output_paths(Arguments { files, output, out_dir, .. }: &Arguments, host: &Hos
             let [other, file] = [other, file].map(|path| path.display());
             return Err(Failure::file(output, format_args!("both {other} and {file} would be written here")));
         }
-        if same_file::is_same_file(file, output).unwrap_or(false) {
-            return Err(Failure::file(output, "the output would replace its input"));
-        }
     }
     Ok(outputs)
 }
 
-/// Writes a module to a file, or for `-` to standard output.
-pub fn write(path: &Path, module: &Module) -> Result {
+/// Writes the module of `input` to a file, or for `-` to standard output.
+pub fn write(path: &Path, module: &Module, input: &Path) -> Result {
     if path == Path::new("-") {
         print(module.to_bytes())
+    } else if path.is_file() && input.is_file() && same_file::is_same_file(path, input).unwrap_or(false) {
+        Err(Failure::file(path, "the output would replace its input"))
     } else {
         fs::write(path, module.to_bytes()).map_err(|error| Failure::file(path, error))
     }

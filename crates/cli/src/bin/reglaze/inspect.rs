@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::Args;
+use reglaze::Compiler;
 use reglaze::frontend::maxwell::header::Header;
 use reglaze::frontend::maxwell::isa;
 use reglaze::frontend::maxwell::module::Module;
-use reglaze::{Compiler, PipelineState};
 use reglaze_cli::input::{self, InputError};
 use serde_json::Value;
 
@@ -45,8 +45,8 @@ pub struct DisasmArguments {
 /// Shows the record that a renderer gets: that of the module for the host and pipeline.
 pub fn info(arguments: &InfoArguments) -> Result {
     let (host, loader) = (arguments.host.host()?, arguments.source.loader()?);
-    let (mut compiler, mut state) = (Compiler::new(), PipelineState::default());
-    let shader = loader.shader(&mut compiler, &arguments.file, &mut state)?;
+    let mut compiler = Compiler::new();
+    let (shader, state) = loader.shader(&mut compiler, &arguments.file)?;
     let module = compiler.emit(&shader, &host, &state, &mut arguments.host.bindings());
     let module = module.map_err(|error| Failure::refused(&arguments.file, error))?;
     let fields = crate::describe::module(&module);
@@ -55,7 +55,7 @@ pub fn info(arguments: &InfoArguments) -> Result {
 
 pub fn ir(arguments: &IrArguments) -> Result {
     let loader = arguments.source.loader()?;
-    let shader = loader.shader(&mut Compiler::new(), &arguments.file, &mut PipelineState::default())?;
+    let (shader, _) = loader.shader(&mut Compiler::new(), &arguments.file)?;
     print(shader.program().to_string())
 }
 

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod check;
 mod compile;
 mod describe;
 mod failure;
@@ -33,6 +34,8 @@ enum Command {
     Ir(inspect::IrArguments),
     /// Disassembles Maxwell code, in nvdisasm's syntax
     Disasm(inspect::DisasmArguments),
+    /// Compiles everything in emulators' shader caches and folders of shaders, and reports on it
+    Check(check::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Command::Info(arguments) => inspect::info(&arguments),
         Command::Ir(arguments) => inspect::ir(&arguments),
         Command::Disasm(arguments) => inspect::disasm(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

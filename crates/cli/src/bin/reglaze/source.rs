@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use reglaze::{Compiler, PipelineState, Shader};
-use reglaze_cli::input::{self, Input};
+use reglaze_cli::input::{self, DumpName, Input, InputError};
 
 use crate::failure::{Failure, Result};
 use crate::state::Settings;
@@ -32,28 +32,30 @@ impl SourceOptions {
 /// Reads shaders, and gives them the state that the call asks for.
 pub struct Loader {
     compute: bool,
-    settings: Settings,
+    pub settings: Settings,
 }
 
 impl Loader {
-    /// Reads a file, and adds what it and the settings say of the pipeline to `state`.
-    pub fn load(&self, path: &Path, state: &mut PipelineState) -> Result<Input> {
-        let bytes = input::read(path).map_err(|error| Failure::file(path, error))?;
-        let mut input =
-            Input::parse(bytes, self.compute, state).map_err(|error| Failure::refused(path, error))?;
-        if let Input::Guest(guest) = &mut input {
-            self.settings.apply_to_guest(guest)?;
-        }
-        self.settings.apply_to_pipeline(state)?;
-        Ok(input)
+    /// Makes sense of the bytes of the file at `path`, and adds what they say of the pipeline to `state`.
+    pub fn parse(&self, path: &Path, bytes: Vec<u8>, state: &mut PipelineState) -> Result<Input, InputError> {
+        let compute =
+            self.compute || input::header_stage(&bytes).is_none() && DumpName::of(path) == DumpName::Whole;
+        Input::parse(bytes, compute, state)
     }
 
-    /// Reads and translates a file.
-    pub fn shader(&self, compiler: &mut Compiler, path: &Path, state: &mut PipelineState) -> Result<Shader> {
-        let shader = match self.load(path, state)? {
-            Input::Guest(guest) => guest.translate(compiler),
+    /// Reads and translates a file, and gives the pipeline state that it and the settings ask for.
+    pub fn shader(&self, compiler: &mut Compiler, path: &Path) -> Result<(Shader, PipelineState)> {
+        let bytes = input::read(path).map_err(|error| Failure::file(path, error))?;
+        let mut state = PipelineState::default();
+        let input = self.parse(path, bytes, &mut state).map_err(|error| Failure::refused(path, error))?;
+        self.settings.apply_to_pipeline(&mut state)?;
+        let shader = match input {
+            Input::Guest(mut guest) => {
+                self.settings.apply_to_guest(&mut guest)?;
+                compiler.translate(guest.role.stage(), &mut guest.state())
+            }
             Input::Ir(program) => compiler.import(&program),
         };
-        shader.map_err(|error| Failure::refused(path, error))
+        Ok((shader.map_err(|error| Failure::refused(path, error))?, state))
     }
 }

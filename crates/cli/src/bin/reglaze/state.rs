@@ -77,9 +77,7 @@ impl Settings {
     }
 
     pub fn apply_to_guest(&self, guest: &mut Guest) -> Result {
-        let Guest { texture_handle_slot, launch, pool_sizes, .. } = *guest;
-        let mut settings =
-            GuestSettings { texture_handle_slot, launch, pool_sizes, ..GuestSettings::default() };
+        let mut settings = GuestSettings::of(guest);
         self.overlay(Section::Guest, &mut settings)?;
         settings.store(guest);
         Ok(())
@@ -160,11 +158,23 @@ struct Texture {
 }
 
 impl GuestSettings {
+    /// The values that a setting can change a part of.
+    fn of(guest: &Guest) -> Self {
+        Self {
+            texture_handle_slot: guest.texture_handle_slot,
+            launch: guest.launch.unwrap_or_default(),
+            pool_sizes: guest.pool_sizes.unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+
     fn store(self, guest: &mut Guest) {
+        let before = Self::of(guest);
         guest.texture_handle_slot = self.texture_handle_slot;
-        guest.launch = self.launch;
-        guest.pool_sizes = self.pool_sizes;
-        guest.passthrough = self.passthrough.map(AttributeMask::from_words);
+        guest.launch = (self.launch != before.launch).then_some(self.launch).or(guest.launch);
+        guest.pool_sizes =
+            (self.pool_sizes != before.pool_sizes).then_some(self.pool_sizes).or(guest.pool_sizes);
+        guest.passthrough = self.passthrough.map(AttributeMask::from_words).or(guest.passthrough);
         let sizes = (0..).zip(self.constant_buffer_sizes);
         guest.constant_buffer_sizes.extend(sizes.filter_map(|(slot, size)| Some((slot, size?))));
         for Constants { slot, offset, words } in self.constants {

@@ -5,7 +5,9 @@
 
 mod specialization;
 
+use std::fs;
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use byteorder::{LE, ReadBytesExt};
 use reglaze::ir::Stage;
@@ -52,6 +54,25 @@ pub struct Files {
     pub toc: Vec<u8>,
     /// The data.
     pub data: Vec<u8>,
+}
+
+/// The `guest.toc` of the cache that `path` is a file of, if its name is that of one.
+pub fn table_of_contents(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?;
+    let known =
+        [GUEST.toc, GUEST.data, SHARED.toc, SHARED.data].iter().any(|known| name.eq_ignore_ascii_case(known));
+    known.then(|| sibling(path, GUEST.toc))
+}
+
+/// The file beside `path` that has this name in any letter case.
+fn sibling(path: &Path, name: &str) -> PathBuf {
+    let exact = path.with_file_name(name);
+    let entries = fs::read_dir(path.with_file_name(".")).into_iter().flatten().flatten();
+    let mut names = entries.map(|entry| entry.file_name());
+    match names.find(|own| !exact.exists() && own.eq_ignore_ascii_case(name)) {
+        Some(own) => path.with_file_name(own),
+        None => exact,
+    }
 }
 
 struct Table {
@@ -105,6 +126,17 @@ pub struct RyujinxCache {
 }
 
 impl RyujinxCache {
+    /// Reads the files beside `toc`. One that is missing counts as empty.
+    pub(super) fn open(toc: &Path) -> io::Result<Result<Self, Damage>> {
+        let read = |name| match fs::read(sibling(toc, name)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            result => result,
+        };
+        let files =
+            |format: &Format| io::Result::Ok(Files { toc: read(format.toc)?, data: read(format.data)? });
+        Ok(Self::new(files(&GUEST)?, Some(files(&SHARED)?)))
+    }
+
     /// Checks the headers. If only that of `shared` is bad, the programs are still read.
     pub fn new(guest: Files, shared: Option<Files>) -> Result<Self, Damage> {
         let mut gaps = Vec::new();

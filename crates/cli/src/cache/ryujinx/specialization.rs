@@ -29,7 +29,7 @@ pub fn read(reader: &mut impl Read, pipeline: &mut Pipeline) -> io::Result<()> {
     let parts = reader.read_u32::<LE>()?;
     if reader.read_u8()? != 0 {
         let launch = launch(Fields(&record(reader, b"COMS")?));
-        pipeline.programs.iter_mut().for_each(|guest| guest.launch = launch);
+        pipeline.programs.iter_mut().for_each(|guest| guest.launch = Some(launch));
     } else {
         read_graphics(Fields(&record(reader, b"GFXS")?), &mut pipeline.state);
     }
@@ -145,7 +145,8 @@ fn read_pools(reader: &mut impl Read, pipeline: &mut Pipeline) -> io::Result<()>
     for _ in 0..reader.read_u16::<LE>()? {
         let of_samplers = Fields(&record(reader, b"TEXK")?).flag(0);
         let length = reader.read_u32::<LE>()?;
-        for Guest { pool_sizes, .. } in &mut pipeline.programs {
+        for guest in &mut pipeline.programs {
+            let pool_sizes = guest.pool_sizes.get_or_insert_default();
             *(if of_samplers { &mut pool_sizes.samplers } else { &mut pool_sizes.textures }) = length;
         }
     }

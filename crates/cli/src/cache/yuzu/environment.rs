@@ -135,7 +135,7 @@ impl Head {
         if self.is_compute() {
             let [x, y, z, shared_memory_size] = read_words(body)?;
             let local_memory_size = self.local_memory_size;
-            guest.launch = Launch { workgroup_size: [x, y, z], shared_memory_size, local_memory_size };
+            guest.launch = Some(Launch { workgroup_size: [x, y, z], shared_memory_size, local_memory_size });
         } else {
             // The code starts with the same header.
             read_words::<{ PROGRAM_HEADER_SIZE as usize / 4 }>(body)?;

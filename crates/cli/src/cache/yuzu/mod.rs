@@ -18,6 +18,8 @@ use crate::guest::Pipeline;
 
 /// What the file starts with.
 pub const MAGIC: &[u8; 8] = b"yuzucach";
+/// What the emulator calls the file.
+pub const FILE_NAMES: [&str; 2] = ["vulkan.bin", "opengl.bin"];
 const HEADER_SIZE: u64 = 12;
 const OLDEST_VERSION: u32 = 10;
 const COMPUTE_KEY_SIZE: u64 = 24;
