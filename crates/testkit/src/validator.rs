@@ -5,27 +5,24 @@ use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use hassle_rs::{Dxc, Dxil};
-use reglaze::{Module, Target};
+use reglaze::{Capabilities, Host, Module, Target};
 
 const MISSING: &str = "run the tests through scripts/test, which installs the validators";
 
 /// Has the target's validator judge `module`, and gives its message if it refuses.
-pub fn validate(module: &Module, target: Target) -> Result<(), String> {
-    match target {
-        Target::Spirv { minor } => validate_spirv(&module.to_bytes(), minor),
-        Target::Dxil { .. } => validate_dxil(&module.to_bytes()),
-    }
-}
-
-/// Validates against the oldest Vulkan that takes SPIR-V 1.`minor`.
-pub fn validate_spirv(module: &[u8], minor: u8) -> Result<(), String> {
-    let environment = match minor {
+pub fn validate(module: &Module, host: &Host) -> Result<(), String> {
+    let Target::Spirv { minor } = host.target else { return validate_dxil(&module.to_bytes()) };
+    let oldest_vulkan = match minor {
         ..=3 => "vulkan1.1",
         4 => "vulkan1.1spv1.4",
         5 => "vulkan1.2",
         _ => "vulkan1.3",
     };
-    run("spirv-val", &["--target-env", environment], module).map(drop)
+    let mut arguments = vec!["--target-env", oldest_vulkan];
+    arguments.extend(
+        host.has(Capabilities::STANDARD_UNIFORM_LAYOUT).then_some("--uniform-buffer-standard-layout"),
+    );
+    run("spirv-val", &arguments, &module.to_bytes()).map(drop)
 }
 
 /// The module in SPIR-V's assembly language, with numbers for names.
