@@ -20,6 +20,36 @@ pub enum Target {
     },
 }
 
+impl Target {
+    /// The capabilities that the format can't express, whatever the device has.
+    const fn lacks(self) -> Capabilities {
+        let Self::Dxil { max_minor } = self else { return Capabilities::empty() };
+        const ALWAYS: Capabilities = Capabilities::STORAGE8
+            .union(Capabilities::STORAGE16)
+            .union(Capabilities::SHARED_LAYOUT)
+            .union(Capabilities::DEVICE_ADDRESSES)
+            .union(Capabilities::FLUSH_DENORMALS16)
+            .union(Capabilities::GEOMETRY_PASSTHROUGH)
+            .union(Capabilities::VIEWPORT_MASK)
+            .union(Capabilities::NEGATIVE_DEPTH_RANGE)
+            .union(Capabilities::SCALED_VERTEX_FORMATS);
+        const BELOW_6_8: Capabilities = ALWAYS.union(Capabilities::DRAW_PARAMETERS);
+        const BELOW_6_6: Capabilities =
+            BELOW_6_8.union(Capabilities::STORAGE_ATOMICS64).union(Capabilities::SHARED_ATOMICS64);
+        const BELOW_6_2: Capabilities = BELOW_6_6
+            .union(Capabilities::FLOAT16)
+            .union(Capabilities::INT16)
+            .union(Capabilities::FLUSH_DENORMALS32)
+            .union(Capabilities::PRESERVE_DENORMALS32);
+        match max_minor {
+            ..2 => BELOW_6_2,
+            2..6 => BELOW_6_6,
+            6..8 => BELOW_6_8,
+            _ => ALWAYS,
+        }
+    }
+}
+
 bitflags! {
     /// What a device offers beyond Vulkan 1.1's required features. What it lacks is lowered, or else refused.
     #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -222,19 +252,14 @@ impl Host {
     };
 
     /// Direct3D 12 with shader model 6.6 and waves of 32.
-    pub const D3D12: Self = Self {
-        target: Target::Dxil { max_minor: 6 },
-        capabilities: Self::DESKTOP.capabilities.difference(
-            Capabilities::STORAGE8
-                .union(Capabilities::STORAGE16)
-                .union(Capabilities::SHARED_LAYOUT)
-                .union(Capabilities::NEGATIVE_DEPTH_RANGE)
-                .union(Capabilities::SCALED_VERTEX_FORMATS)
-                .union(Capabilities::DRAW_PARAMETERS),
-        ),
-        max_shared_memory: 0x8000,
-        ..Self::DESKTOP
-    };
+    pub const D3D12: Self = Self::d3d12(6);
+
+    /// Direct3D 12 with all that shader model 6.`max_minor` can express, and waves of 32.
+    pub const fn d3d12(max_minor: u8) -> Self {
+        let target = Target::Dxil { max_minor };
+        let capabilities = Self::DESKTOP.capabilities.difference(target.lacks());
+        Self { target, capabilities, max_shared_memory: 0x8000, ..Self::DESKTOP }
+    }
 
     /// Each preset, with its name.
     pub const PRESETS: [(&str, Self); 4] = [
@@ -249,9 +274,9 @@ impl Host {
         Self::PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name)).map(|preset| preset.1)
     }
 
-    /// Whether the device offers all of `capabilities`.
+    /// Whether the device offers all of `capabilities`, and the target can express them.
     pub const fn has(&self, capabilities: Capabilities) -> bool {
-        self.capabilities.contains(capabilities)
+        self.capabilities.difference(self.target.lacks()).contains(capabilities)
     }
 
     /// Whether a shader can ask for this treatment of the denormals of `bits` bits.

@@ -8,12 +8,19 @@ use dxil_spirv::binding::{
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob};
 use reglaze::PipelineState;
+use reglaze::backend::dxil::check_link;
 use reglaze::ir::Stage;
 
 use crate::CompiledStage;
 
 /// Replaces the `spirv` of each stage of a pipeline with the translation of its container.
 pub fn translate(stages: &mut [CompiledStage], state: &PipelineState) -> Result<()> {
+    // The translator ignores semantics, so it would run stages that Direct3D refuses as neighbours.
+    for pair in stages.windows(2) {
+        let (previous, next) = (&pair[0].module, &pair[1].module);
+        check_link(&previous.to_bytes(), &next.to_bytes())
+            .with_context(|| format!("the {:?} shader does not fit the stage before it", next.info.stage))?;
+    }
     let mut patch_location = None;
     for CompiledStage { module, spirv } in stages {
         let stage = module.info.stage;

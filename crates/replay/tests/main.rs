@@ -2,4 +2,6 @@
 
 pub mod harness;
 
+mod direct3d;
 mod harness_itself;
+mod hull;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use hassle_rs::{Dxc, Dxil};
 use reglaze::{Capabilities, Host, Module, Target};
@@ -43,22 +43,39 @@ fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<String, String> {
 
 /// Validates a container, whose digest must be the one that the validator signs it with.
 pub fn validate_dxil(container: &[u8]) -> Result<(), String> {
-    // Loading takes far longer than validating, and the library must not be unloaded while a thread is in it.
-    static LIBRARY: LazyLock<Mutex<(Dxc, Dxil)>> = LazyLock::new(|| {
-        let path = || Some(std::env::var_os("DXCOMPILER_LIB").expect(MISSING).into());
-        Mutex::new((Dxc::new(path()).expect(MISSING), Dxil::new(path()).expect(MISSING)))
-    });
-    let (dxc, dxil) = &*LIBRARY.lock().unwrap_or_else(PoisonError::into_inner);
+    if sign_dxil(container)? == container { Ok(()) } else { Err("the container's digest is wrong".into()) }
+}
+
+/// Validates a container whatever its digest, and gives it back signed.
+pub fn sign_dxil(container: &[u8]) -> Result<Vec<u8>, String> {
+    let (dxc, dxil) = &*dxcompiler();
     let library = dxc.create_library().expect("a library");
     // The validator signs in place.
     let copy = container.to_vec();
     let blob = library.create_blob_with_encoding(&copy).expect("a blob");
     match dxil.create_validator().expect("a validator").validate(blob.into()) {
-        Ok(signed) if signed.to_vec::<u8>() == container => Ok(()),
-        Ok(_) => Err("the container's digest is wrong".into()),
+        Ok(signed) => Ok(signed.to_vec()),
         Err((result, _)) => {
             let message = result.get_error_buffer().expect("a message");
             Err(library.get_blob_as_string(&message.into()).expect("a message in UTF-8"))
         }
     }
+}
+
+/// A container in LLVM's assembly language, with Microsoft's comments.
+pub fn disassemble_dxil(container: &[u8]) -> String {
+    let (dxc, _) = &*dxcompiler();
+    let library = dxc.create_library().expect("a library");
+    let blob = library.create_blob_with_encoding(container).expect("a blob");
+    let text = dxc.create_compiler().expect("a compiler").disassemble(&blob.into()).expect("a container");
+    library.get_blob_as_string(&text.into()).expect("text in UTF-8")
+}
+
+/// Loading takes far longer than validating, and the library must not be unloaded while a thread is in it.
+fn dxcompiler() -> MutexGuard<'static, (Dxc, Dxil)> {
+    static LIBRARY: LazyLock<Mutex<(Dxc, Dxil)>> = LazyLock::new(|| {
+        let path = || Some(std::env::var_os("DXCOMPILER_LIB").expect(MISSING).into());
+        Mutex::new((Dxc::new(path()).expect(MISSING), Dxil::new(path()).expect(MISSING)))
+    });
+    LIBRARY.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,7 +1,7 @@
 //! The table of DXIL operations: the one source of their names, declarations and rules.
 //!
 //! The facts are those of DirectXShaderCompiler's `hctdb.py`. Ray tracing, mesh shaders, work graphs,
-//! sampler feedback, packed bytes and the leftovers of DXBC are left out.
+//! sampler feedback, packed bytes, the leftovers of DXBC and `WavePrefixBitCount` are left out.
 
 use std::fmt;
 
@@ -392,10 +392,7 @@ operations! {
     waveReadLaneFirst(T) -> T, Writes { 118 WaveReadLaneFirst 0..=8 [ANY] [ALL] WAVE; }
     waveActiveOp(T I8 I8) -> T, Writes { 119 WaveActiveOp 0..=8 [ANY] [ALL] WAVE; }
     waveActiveBit(T I8) -> T, Writes { 120 WaveActiveBit 0..=8 [INTS] [ALL] WAVE; }
-    wavePrefixOp(T I8 I8) -> I32, Writes {
-        121 WavePrefixOp 0..=8 [FLOATS INTS] [ALL] WAVE;
-        136 WavePrefixBitCount 0..=8 [VOID] [ALL] WAVE;
-    }
+    wavePrefixOp(T I8 I8) -> T, Writes { 121 WavePrefixOp 0..=8 [FLOATS INTS] [ALL] WAVE; }
     quadReadLaneAt(T I32) -> T, Writes { 122 QuadReadLaneAt 0..=8 [ANY] [PS CS] WAVE UNIFORM_INPUTS; }
     quadOp(T I8) -> T, Writes { 123 QuadOp 0..=8 [FLOATS INTS] [PS CS] WAVE; }
     bitcastI16toF16(I16) -> F16, ReadNone { 124 BitcastI16toF16 0..=8 [VOID] [ALL]; }

@@ -4,10 +4,9 @@ use super::super::entry::{
     Domain, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
 };
 use super::super::flags::ShaderFlags;
-use super::super::module::{Denormals, Procedure};
+use super::super::module::Procedure;
 use super::super::{DxilError, ShaderKind, ShaderModel};
 use super::{Translator, check_limit};
-use crate::host::Capabilities;
 use crate::ir;
 use crate::pipeline::{self, InputTopology, Spacing, Tessellation};
 
@@ -77,14 +76,9 @@ impl Translator<'_> {
         })
     }
 
-    /// The choice came with shader model 6.2. Before that it is the driver's, as on a host without the capability.
     fn declare_denormals(&mut self) {
-        let (denormals, capability) = match self.job.program.layout().denormals32 {
-            ir::Denormals::Any => return,
-            ir::Denormals::Flush => (Denormals::Flush, Capabilities::FLUSH_DENORMALS32),
-            ir::Denormals::Preserve => (Denormals::Preserve, Capabilities::PRESERVE_DENORMALS32),
-        };
-        if self.job.host.has(capability) && self.module.highest_model() >= ShaderModel::V6_2 {
+        let denormals = self.job.program.layout().denormals32;
+        if self.job.host.controls_denormals(32, denormals) {
             self.module.denormals = denormals;
             self.module.require(ShaderModel::V6_2, "a choice of denormals");
         }

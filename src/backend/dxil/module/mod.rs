@@ -21,6 +21,7 @@ use super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field};
 use super::flags::ShaderFlags;
 use super::ops::{Class, Memory, Op, Overload, Slot};
 use super::{DxilError, ShaderKind, ShaderModel};
+use crate::ir::Denormals;
 
 /// A constant or the result of an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,20 +79,12 @@ impl Default for CalleeIndex {
     }
 }
 
-/// How 32-bit float operations treat denormal numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Denormals {
-    #[default]
-    Any,
-    Preserve,
-    Flush,
-}
-
 /// A module under construction. Its methods don't fail: the first error is kept for [`Module::check`].
 #[derive(Default)]
 pub struct Module {
     pub types: Types,
     pub constants: Constants,
+    /// What 32-bit float operations do with them.
     pub denormals: Denormals,
     /// The flags that follow from the operations used.
     pub flags: ShaderFlags,
@@ -144,10 +137,6 @@ impl Module {
 
     pub fn kind(&self) -> ShaderKind {
         self.kind
-    }
-
-    pub fn highest_model(&self) -> ShaderModel {
-        self.highest_model
     }
 
     /// The lowest shader model that has all that was used so far.

@@ -1,0 +1,139 @@
+//! Control shaders whose invocations work together. In DXIL each becomes the two functions of a hull shader.
+
+use reglaze::Domain;
+use reglaze_replay::case::Topology;
+
+use crate::harness::{BUFFER, DESCRIPTOR, Scene, ir, pass_vertices, targets, words};
+
+const INPUTS: [f32; 3] = [2.0, 30.0, 500.0];
+
+/// A patch over the whole target, with three control points. `body` has its invocation's number in `%id`, that of the
+/// next one in `%next`, and its word of [`INPUTS`] in `%in`. The colour is each point's `generic0.x`, then `patch0.x`.
+fn patch(body: &str) -> Scene {
+    let levels = ["outer0", "outer1", "outer2", "outer3", "inner0", "inner1"];
+    let control = format!(
+        "stage tess_control; output_vertices 3; local_memory_size 16; storage0 = c0[0x310]
+        inputs generic1.x; outputs generic0.x, generic2.y; patches 1
+        %id: u32 = system_value [invocation_id]; %in: f32 = load_attribute [generic1.x] %id
+        %last: bool = ucompare [equal] %id, 2; %plus: u32 = iadd %id, 1; %next: u32 = select %last, 0, %plus
+        {}; {body}; return",
+        levels.map(|level| format!("store_patch [tess_level_{level}] 1.0")).join(";")
+    );
+    let evaluation = "stage tess_eval
+        %u: f32 = load_attribute [tess_coord.x]; %x: f32 = ffma %u, 2.0, -1.0; store_attribute [position.x] %x
+        %v: f32 = load_attribute [tess_coord.y]; %y: f32 = ffma %v, 2.0, -1.0; store_attribute [position.y] %y
+        store_attribute [position.z] 0.0; store_attribute [position.w] 1.0
+        %a: f32 = load_attribute [generic0.x] 0; store_attribute [generic0.x] %a
+        %b: f32 = load_attribute [generic0.x] 1; store_attribute [generic0.y] %b
+        %c: f32 = load_attribute [generic0.x] 2; store_attribute [generic0.z] %c
+        %d: f32 = load_patch [patch0.x]; store_attribute [generic0.w] %d; return";
+    let copies = ["x", "y", "z", "w"].into_iter().zip(0..).map(|(letter, slot)| {
+        format!("%{letter}: f32 = load_attribute [generic0.{letter}]; store_color [{slot}] %{letter};")
+    });
+    let fragment =
+        format!("stage fragment; interpolation generic0.x flat; {} return", copies.collect::<String>());
+    let shaders = [&control, evaluation, &fragment].map(|text| ir(&text.replace(';', "\n")));
+    let mut scene = Scene::new([pass_vertices(1)].into_iter().chain(shaders))
+        .vertices(Topology::Patches, &[[0.0; 4]; 3])
+        .attribute(1, &INPUTS.map(|input| [input; 4]));
+    scene.machine.state.tessellation.domain = Domain::Quads;
+    scene
+}
+
+#[track_caller]
+fn check(body: &str, expected: [f32; 4]) {
+    for host in targets() {
+        assert_eq!(patch(body).run(&host), [expected; 16]);
+    }
+}
+
+#[test]
+fn one_invocation_reads_the_finished_points() {
+    let [a, b, c] = INPUTS;
+    check(
+        "store_attribute [generic0.x] %in; barrier
+        if %last; %a: f32 = load_output [generic0.x] 0; %b: f32 = load_output [generic0.x] 1
+        %sum: f32 = fadd %a, %b; store_patch [patch0.x] %sum; end_if",
+        [a, b, c, a + b],
+    );
+}
+
+#[test]
+fn points_exchange_values_twice() {
+    let once = [0, 1, 2].map(|id| INPUTS[(id + 1) % 3] * 2.0 + INPUTS[id]);
+    let twice = [0, 1, 2].map(|id| once[(id + 1) % 3] - once[id]);
+    check(
+        "store_attribute [generic0.x] %in; barrier
+        %a: f32 = load_output [generic0.x] %next; %once: f32 = ffma %a, 2.0, %in; barrier
+        store_attribute [generic0.x] %once; barrier
+        %b: f32 = load_output [generic0.x] %next; %twice: f32 = fsub %b, %once; barrier
+        store_attribute [generic0.x] %twice; if %last; store_patch [patch0.x] %a; end_if",
+        [twice[0], twice[1], twice[2], INPUTS[0]],
+    );
+}
+
+#[test]
+fn points_read_a_patch_constant_that_another_invocation_wrote() {
+    let [a, b, c] = INPUTS;
+    check(
+        "if %last; store_patch [patch0.x] %in; end_if; barrier
+        %p: f32 = load_patch [patch0.x]; %sum: f32 = fadd %p, %in; store_attribute [generic0.x] %sum",
+        [a + c, b + c, c + c, c],
+    );
+}
+
+#[test]
+fn local_memory_and_conditions_outlast_a_barrier_in_each_invocation() {
+    let [a, b, c] = INPUTS;
+    check(
+        "%bits: u32 = bitcast %in; %at: u32 = shl %id, 2; store [local] 12, %bits; store [local] %at, 0
+        %small: bool = fcompare [less] %in, 10.0; store_attribute [generic2.y] %in; barrier
+        %kept: u32 = load [local] 12; %own: f32 = bitcast %kept; %other: f32 = load_output [generic2.y] %next
+        %sum: f32 = fadd %own, %other; %out: f32 = select %small, %own, %sum; store_attribute [generic0.x] %out
+        if %small; store_patch [patch0.x] %sum; end_if",
+        [a, b + c, c + a, a + b],
+    );
+}
+
+#[test]
+#[ignore = "needs a lowering"]
+fn indexed_accesses_reach_other_points() {
+    let [a, b, c] = INPUTS;
+    // Words 32, 36 and 41 are generic0.x, generic1.x and generic2.y, and 8 is patch0.x.
+    check(
+        "%zero: u32 = ushr %id, 2; %w32: u32 = iadd %zero, 32; %w36: u32 = iadd %zero, 36; %w41: u32 = iadd %zero, 41
+        %a: f32 = load_attribute_indexed %w36, %next; store_attribute_indexed %w41, %a; barrier
+        %b: f32 = load_output_indexed %w41, %next; store_attribute_indexed %w32, %b
+        %w8: u32 = iadd %zero, 8; if %last; store_patch_indexed %w8, %b; end_if",
+        [c, a, b, b],
+    );
+}
+
+#[test]
+fn each_invocation_writes_memory_once() {
+    let [a, b, c] = INPUTS;
+    let count = "%add: u32 = shl 1, %id; %old: u32 = atomic [storage0] %add, 0";
+    for (body, expected) in [
+        ("store_attribute [generic0.x] %in; store_patch [patch0.x] 1.0", [a, b, c, 1.0]),
+        (
+            "%own: u32 = and %old, %add; %zero: f32 = bitcast %own; %sum: f32 = fadd %in, %zero
+            store_attribute [generic0.x] %sum; store_patch [patch0.x] 1.0",
+            [a, b, c, 1.0],
+        ),
+        (
+            "store_attribute [generic2.y] %in; barrier; %other: f32 = load_output [generic2.y] %next
+            store_attribute [generic0.x] %other; store_patch [patch0.x] 1.0",
+            [b, c, a, 1.0],
+        ),
+    ] {
+        let descriptor = [BUFFER as u32, (BUFFER >> 32) as u32, 4];
+        let scene = patch(&format!("{count}; {body}"));
+        let scene =
+            scene.constants(reglaze::Stage::TessControl, 0, DESCRIPTOR.descriptor.offset, &descriptor);
+        for host in targets() {
+            let renderer = scene.run_with(&host, |renderer| renderer.map_memory(BUFFER, 4, &[]));
+            assert_eq!(crate::harness::pixels(&renderer, 0), [expected; 16]);
+            assert_eq!(words(&renderer.read_memory(BUFFER).unwrap())[0], 1 + 2 + 4);
+        }
+    }
+}
