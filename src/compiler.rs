@@ -3,6 +3,7 @@
 use crate::backend::{Backends, Job};
 use crate::bindings::{BindingTable, Bindings};
 use crate::error::Result;
+use crate::frontend::maxwell::Frontend;
 use crate::guest::GuestState;
 use crate::host::Host;
 use crate::info::Info;
@@ -57,6 +58,7 @@ impl Module {
 /// Translates and emits shaders. It holds nothing but memory to work in, so keep one for each thread.
 #[derive(Debug, Default)]
 pub struct Compiler {
+    frontend: Frontend,
     passes: Passes,
     backends: Backends,
 }
@@ -69,8 +71,8 @@ impl Compiler {
 
     /// Translates the Maxwell program that `guest` holds.
     pub fn translate(&mut self, stage: Stage, guest: &mut dyn GuestState) -> Result<Shader> {
-        self.passes.ir.reset(crate::ir::Layout::new(stage));
-        self.run_passes(guest, 0)
+        let code_size = self.frontend.translate(stage, guest, &mut self.passes.ir)?;
+        self.run_passes(guest, code_size)
     }
 
     /// Makes a shader of what another front end has built. `builder` must be reset before it is used again.

@@ -13,6 +13,11 @@ pub trait GuestState {
     /// program may be handed over too, and fewer bytes than were asked for mean that there are no more.
     fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize;
 
+    /// Where the program starts in the code segment, if that is known. Only absolute jumps and calls need it.
+    fn code_address(&mut self) -> Option<u32> {
+        None
+    }
+
     /// A word of a constant buffer, if it is known. Only the tables of indirect branches are asked for.
     fn constant_word(&mut self, _address: ConstantAddress) -> Option<u32> {
         None

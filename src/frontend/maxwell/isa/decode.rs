@@ -1,7 +1,7 @@
 //! From a word to the view of its instruction.
 
-use super::description::{Description, FieldType, OPCODE_BITS};
-use super::operand::{GUARD, Pred};
+use super::description::{Description, FieldType, Kind, OPCODE_BITS};
+use super::operand::{GUARD, Pred, Reg};
 use super::table::*;
 
 /// Why a word is no instruction.
@@ -121,6 +121,23 @@ impl Opcode {
 #[inline]
 pub fn guard(word: u64) -> Pred {
     Pred::from_raw(GUARD.read(word))
+}
+
+/// The register that a word writes, or the first if it writes several.
+pub fn register_written(word: u64) -> Option<Reg> {
+    destinations(word).find(|(kind, _)| matches!(kind, Kind::Reg)).map(|(_, raw)| Reg::from_raw(raw))
+}
+
+/// The predicates that a word names as destinations.
+pub fn predicates_written(word: u64) -> impl Iterator<Item = Pred> {
+    destinations(word).filter(|(kind, _)| matches!(kind, Kind::Pred)).map(|(_, raw)| Pred::from_raw(raw))
+}
+
+fn destinations(word: u64) -> impl Iterator<Item = (Kind, u64)> {
+    encoding(word).into_iter().flat_map(move |(opcode, form)| {
+        let fields = opcode.description().fields.iter().filter(|field| field.name.starts_with("dest"));
+        fields.map(move |field| (field.kind, field.layout_in(word, form).read(word)))
+    })
 }
 
 /// The opcode of a word, and the index of its form.

@@ -1,5 +1,6 @@
 //! What each instruction means, in IR. Control flow and guards are handled by the caller.
 
+mod flags;
 mod operands;
 
 use self::operands::Registers;

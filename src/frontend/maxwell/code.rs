@@ -1,0 +1,114 @@
+//! The guest's code, read as far as it is needed, since nobody knows where a program ends.
+
+use std::ops::Range;
+
+use super::header::Header;
+use super::isa::BUNDLE_SIZE;
+use crate::error::{Error, Result};
+use crate::guest::GuestState;
+use crate::ir::Stage;
+use crate::limits::Limit;
+
+const WORD_SIZE: u32 = 8;
+const FIRST_READ: usize = 2048;
+
+/// The bytes of one program. Addresses count from the end of its header.
+#[derive(Debug, Default)]
+pub struct Code {
+    /// Only the first `length` are this program's.
+    bytes: Vec<u8>,
+    length: usize,
+    is_complete: bool,
+    header_size: usize,
+}
+
+impl Code {
+    /// Starts on another program, and gives its header. That of a compute program, which has none, is empty.
+    pub fn open(&mut self, stage: Stage, guest: &mut dyn GuestState) -> Result<Header> {
+        (self.length, self.is_complete) = (0, false);
+        self.header_size = if stage == Stage::Compute { 0 } else { Header::SIZE };
+        self.read(guest, FIRST_READ);
+        if stage == Stage::Compute {
+            return Ok(Header::new(stage));
+        }
+        let bytes = self.bytes[..self.length].first_chunk();
+        bytes.map(Header::from_bytes).ok_or(Error::InvalidHeader("the code ends inside it"))
+    }
+
+    /// The size of the header, which lies before address 0.
+    pub fn header_size(&self) -> usize {
+        self.header_size
+    }
+
+    /// The word at `address`, read from the guest if need be.
+    #[inline]
+    pub fn fetch(&mut self, guest: &mut dyn GuestState, address: u32) -> Result<u64> {
+        let end = self.header_size.saturating_add(address as usize).saturating_add(WORD_SIZE as usize);
+        if end > self.length {
+            self.read(guest, end);
+            if end > self.length {
+                Limit::CodeSize.check(end)?;
+                return Err(Error::CodeEnds { address });
+            }
+        }
+        Ok(self.word(address))
+    }
+
+    /// The word at an `address` that has been fetched.
+    #[inline]
+    pub fn word(&self, address: u32) -> u64 {
+        let offset = self.header_size + address as usize;
+        self.bytes[offset..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    }
+
+    /// Reads up to `end`, and on to twice what there was, so that the guest is asked only a few times.
+    #[cold]
+    fn read(&mut self, guest: &mut dyn GuestState, end: usize) {
+        if self.is_complete || Limit::CodeSize.check(end).is_err() {
+            return;
+        }
+        let end = end.max(2 * self.length).min(Limit::CodeSize.maximum());
+        if self.bytes.len() < end {
+            self.bytes.resize(end, 0);
+        }
+        let wanted = end - self.length;
+        let given = guest.read_code(self.length, &mut self.bytes[self.length..end]).min(wanted);
+        self.length += given;
+        self.is_complete = given < wanted;
+    }
+}
+
+/// The instruction that `address` stands for: itself, or the one after a scheduling word.
+#[inline]
+pub const fn instruction_at(address: u32) -> u32 {
+    if address.is_multiple_of(BUNDLE_SIZE as u32) { address + WORD_SIZE } else { address }
+}
+
+/// The address of the instruction after the one at `address`.
+#[inline]
+pub const fn instruction_after(address: u32) -> u32 {
+    instruction_at(address + WORD_SIZE)
+}
+
+/// The addresses of the instructions in a range that starts with one.
+#[inline]
+pub fn instructions(range: Range<u32>) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(range.start), |&address| Some(instruction_after(address)))
+        .take_while(move |&address| address < range.end)
+}
+
+/// A number for each word, to index tables with.
+#[inline]
+pub const fn word_index(address: u32) -> usize {
+    (address / WORD_SIZE) as usize
+}
+
+/// Whether a word starts at `address`.
+pub const fn is_aligned(address: u32) -> bool {
+    address.is_multiple_of(WORD_SIZE)
+}
+
+/// The address just past the word at `address`.
+pub const fn word_end(address: u32) -> usize {
+    address as usize + WORD_SIZE as usize
+}

@@ -1,0 +1,62 @@
+//! From branches and a control-flow stack to nested `if`s, blocks and loops.
+//!
+//! 1. [`explore`] walks the code and builds a graph with a node for each address and state of the stack.
+//! 2. [`loops`] orders the nodes and finds the loops. [`irreducible`] gives one entry to those that have several.
+//! 3. [`tree`] decides in which construct each node stands, and so where threads reconverge.
+//! 4. [`structure`] writes the tree out as a list of [`Step`]s.
+//!
+//! None of them recurses, and each takes time in proportion to the graph.
+
+mod branch_table;
+mod explore;
+mod graph;
+mod irreducible;
+mod loops;
+mod stack;
+mod structure;
+mod transfer;
+mod tree;
+
+use self::explore::Explorer;
+use self::graph::Graph;
+pub use self::graph::Test;
+use self::loops::Loops;
+use self::structure::Structurer;
+pub use self::structure::{Condition, Step};
+use self::tree::Tree;
+use super::code::Code;
+use crate::error::Result;
+use crate::guest::GuestState;
+
+/// A program's control flow.
+#[derive(Clone, Copy, Debug)]
+pub struct Structured<'a> {
+    pub steps: &'a [Step],
+    /// The address just past the furthest word that matters.
+    pub code_end: usize,
+}
+
+/// The memory that flow analysis works in.
+#[derive(Debug, Default)]
+pub struct Flow {
+    graph: Graph,
+    explorer: Explorer,
+    loops: Loops,
+    tree: Tree,
+    structurer: Structurer,
+}
+
+impl Flow {
+    /// Reads as much of `code` as can be reached, and structures it.
+    pub fn analyze(&mut self, code: &mut Code, guest: &mut dyn GuestState) -> Result<Structured<'_>> {
+        let Self { graph, explorer, loops, tree, structurer } = self;
+        let code_end = explorer.run(graph, code, guest)?;
+        loops.find(graph)?;
+        if loops.is_irreducible() {
+            irreducible::add_dispatchers(graph, loops)?;
+            loops.find(graph)?;
+        }
+        tree.build(graph, loops)?;
+        Ok(Structured { steps: structurer.run(graph, tree), code_end })
+    }
+}

@@ -1,0 +1,168 @@
+//! Translates a whole program: its structured control flow, and the guard of each instruction.
+
+use super::code::{Code, instructions};
+use super::flow::{Condition, Flow, Step, Test};
+use super::isa::{BUNDLE_SIZE, ConditionCode, Opcode, Pred, decode, guard};
+use super::layout::layout;
+use super::translate::Translator;
+use crate::error::{Error, Result};
+use crate::guest::GuestState;
+use crate::ir::{Builder, Relation, Stage, Type, Value, Variable};
+
+/// Long stretches of code are checked against the limits after this many bytes.
+const CHECK_INTERVAL: u32 = 256 * BUNDLE_SIZE as u32;
+
+/// The memory that the front end works in.
+#[derive(Debug, Default)]
+pub(crate) struct Frontend {
+    code: Code,
+    flow: Flow,
+}
+
+impl Frontend {
+    /// Builds the guest's program in `ir`, and gives the number of its bytes that the result depends on.
+    pub fn translate(&mut self, stage: Stage, guest: &mut dyn GuestState, ir: &mut Builder) -> Result<usize> {
+        let header = self.code.open(stage, guest)?;
+        let layout = layout(stage, &header, guest)?;
+        let structured = self.flow.analyze(&mut self.code, guest)?;
+
+        let translator = Translator::new(ir, guest, header, layout);
+        let selector = translator.ir.variables(Type::U32, 2);
+        let mut program = Program { translator, code: &self.code, selector, label: selector.plus(1) };
+        structured.steps.iter().try_for_each(|&step| program.step(step))?;
+        program.translator.finish()?;
+        Ok(self.code.header_size() + structured.code_end)
+    }
+}
+
+struct Program<'a> {
+    translator: Translator<'a>,
+    code: &'a Code,
+    selector: Variable,
+    label: Variable,
+}
+
+/// An open `if` around instructions that have the same guard.
+#[derive(Clone, Copy, Debug)]
+struct GuardedRun {
+    pred: Pred,
+    /// The predicate register, and what it held when the run began.
+    register: Pred,
+    value: Value,
+    has_else: bool,
+}
+
+impl Program<'_> {
+    fn step(&mut self, step: Step) -> Result<()> {
+        let ir = &mut *self.translator.ir;
+        match step {
+            Step::Nothing => {}
+            Step::Code { .. } | Step::Exit(_) if !ir.is_reachable() => {}
+            Step::Code { start, end } => self.code(start, end)?,
+            Step::Exit(address) => {
+                self.translator.address = address;
+                self.translator.exit()?;
+                self.translator.ir.return_();
+                self.translator.ir.status()?;
+            }
+            Step::Select(value) => set_to(ir, self.selector, value),
+            Step::Label(value) => set_to(ir, self.label, value),
+            Step::If(condition) => self.conditional(Builder::begin_if, Some(condition))?,
+            Step::Else => ir.begin_else(),
+            Step::EndIf => ir.end_if(),
+            Step::Block => ir.begin_block(),
+            Step::Leave(condition) => self.conditional(Builder::leave_if, condition)?,
+            Step::EndBlock => ir.end_block(),
+            Step::Loop => ir.begin_loop(),
+            Step::Continue(condition) => self.conditional(Builder::continue_if, condition)?,
+            Step::Break(condition) => self.conditional(Builder::break_if, condition)?,
+            Step::EndLoop => ir.end_loop(),
+        }
+        Ok(())
+    }
+
+    fn conditional(&mut self, build: fn(&mut Builder, Value), condition: Option<Condition>) -> Result<()> {
+        let value = match condition {
+            None => self.translator.pred(Pred::TRUE),
+            Some(Condition { test: Test::Guest { pred, flags: ConditionCode::True, .. }, negated }) => {
+                self.translator.pred(Pred { negated: pred.negated != negated, ..pred })
+            }
+            Some(Condition { test, negated }) => {
+                let holds = self.test(test)?;
+                if negated { self.translator.ir.logical_not(holds) } else { holds }
+            }
+        };
+        build(self.translator.ir, value);
+        Ok(self.translator.ir.status()?)
+    }
+
+    fn test(&mut self, test: Test) -> Result<Value> {
+        let translator = &mut self.translator;
+        let (value, relation, bound) = match test {
+            Test::Guest { address, pred, flags } => {
+                translator.address = address;
+                let (pred, flags) = (translator.pred(pred), translator.test_flags(flags)?);
+                return Ok(translator.ir.logical_and(pred, flags));
+            }
+            Test::RegisterBelow(register, bound) => (translator.reg(register), Relation::LESS, bound),
+            Test::LabelBelow(bound) => (translator.ir.get(self.label), Relation::LESS, bound),
+            Test::SelectorBelow(bound) => (translator.ir.get(self.selector), Relation::LESS, bound),
+            Test::SelectorIs(target) => (translator.ir.get(self.selector), Relation::EQUAL, target),
+        };
+        let bound = translator.ir.u32(bound);
+        Ok(translator.ir.ucompare(relation, value, bound))
+    }
+
+    fn code(&mut self, start: u32, end: u32) -> Result<()> {
+        let mut run = None;
+        for address in instructions(start..end) {
+            let word = self.code.word(address);
+            if guard(word) != Pred::TRUE || run.is_some() {
+                run = self.guard(run, word);
+                if !self.translator.ir.is_reachable() {
+                    continue;
+                }
+            }
+            self.translator.address = address;
+            let instruction = decode(word).map_err(|_| Error::InvalidInstruction { address, word })?;
+            self.translator.instruction(instruction)?;
+            if address % CHECK_INTERVAL == 8 {
+                self.translator.ir.status()?;
+            }
+        }
+        if run.is_some() {
+            self.translator.ir.end_if();
+        }
+        Ok(())
+    }
+
+    /// Gets from the open run, if any, to the one that `word` belongs in. A run ends where its guard is written.
+    #[inline(never)]
+    fn guard(&mut self, open: Option<GuardedRun>, word: u64) -> Option<GuardedRun> {
+        let translator = &mut self.translator;
+        let pred = if Opcode::of(word).is_some_and(Opcode::has_guard) { guard(word) } else { Pred::TRUE };
+        if let Some(run) = open {
+            if pred.index == run.pred.index && translator.pred(run.register) == run.value {
+                if pred == run.pred {
+                    return open;
+                }
+                if !run.has_else && pred != Pred::TRUE {
+                    translator.ir.begin_else();
+                    return Some(GuardedRun { pred, has_else: true, ..run });
+                }
+            }
+            translator.ir.end_if();
+        }
+        (pred != Pred::TRUE).then(|| {
+            let register = Pred { negated: false, ..pred };
+            let (value, condition) = (translator.pred(register), translator.pred(pred));
+            translator.ir.begin_if(condition);
+            GuardedRun { pred, register, value, has_else: false }
+        })
+    }
+}
+
+fn set_to(ir: &mut Builder, variable: Variable, value: u32) {
+    let value = ir.u32(value);
+    ir.set(variable, value);
+}
