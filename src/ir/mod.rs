@@ -40,7 +40,7 @@ pub use immediate::{
 };
 pub use inst::{Code, Inst, Value};
 pub use opcode::Opcode;
-pub use program::{Denormals, Interpolation, Layout, OutputTopology, Program, Stage};
+pub use program::{Denormals, Interpolation, Layout, OutputTopology, Program, Stage, WARP_SIZE};
 pub use resource::{
     ComponentType, Handle, HandleWord, Image, ImageFormat, Resources, Source, StorageBuffer, Texture,
     TextureOperands, TextureType,

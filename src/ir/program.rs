@@ -1,6 +1,9 @@
 //! A finished program, and the facts about it that its instructions don't hold.
 
-use super::{Attribute, AttributeMask, Code, Inst, Opcode, Resources, Value};
+use super::{Attribute, AttributeMask, Code, ConstantAddress, Inst, Opcode, Resources, StorageBuffer, Value};
+
+/// The lanes of a warp, until the passes have fitted a program to its host.
+pub const WARP_SIZE: u32 = 32;
 
 /// A pipeline stage, in the order in which they run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
@@ -62,6 +65,9 @@ pub struct Layout {
     pub local_memory_size: u32,
     /// The size of [`Space::Shared`](super::Space::Shared) in bytes.
     pub shared_memory_size: u32,
+    /// The first of the sixteen descriptors, 16 bytes apart, in which the guest's API passes storage buffers. A global
+    /// address of unknown origin is looked for among them.
+    pub descriptor_table: Option<ConstantAddress>,
     /// The threads of a compute group, in x, y and z.
     pub workgroup_size: [u32; 3],
     /// The vertices of a control shader's output patch, or the most that a geometry shader emits.
@@ -93,6 +99,7 @@ impl Layout {
             stage,
             local_memory_size: 0,
             shared_memory_size: 0,
+            descriptor_table: None,
             workgroup_size: [1; 3],
             output_vertices: 1,
             invocations: 1,
@@ -105,6 +112,24 @@ impl Layout {
             denormals16: Denormals::default(),
             denormals32: Denormals::default(),
         }
+    }
+
+    /// The number of threads in a compute group.
+    pub fn group_threads(&self) -> u32 {
+        self.workgroup_size.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    /// The buffers of the [`descriptor_table`](Self::descriptor_table).
+    pub fn descriptors(&self) -> impl Iterator<Item = StorageBuffer> + use<> {
+        let table = |first: ConstantAddress| (0..16).map(move |index| first.plus(16 * index));
+        self.descriptor_table.into_iter().flat_map(table).map(|descriptor| StorageBuffer { descriptor })
+    }
+
+    /// Adds `bytes` to the end of shared memory, and returns their address.
+    pub(crate) fn reserve_shared(&mut self, bytes: u32) -> u32 {
+        let start = self.shared_memory_size.saturating_add(3) & !3;
+        self.shared_memory_size = start.saturating_add(bytes);
+        start
     }
 
     /// How the fragment input `attribute` is interpolated.

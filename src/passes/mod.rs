@@ -3,16 +3,18 @@
 //! Most shaders need only dead-code removal and collect-shader-info, since the builder has already folded them. Every
 //! other pass runs only where [`Info`] shows that it has something to do.
 
+mod addresses;
 mod collect_info;
 mod dead_code;
 mod rewrite;
 
+use self::addresses::Addresses;
 use self::collect_info::collect_shader_info;
 use self::dead_code::DeadCode;
 use self::rewrite::{Old, Rewrite, Rewriter};
 use crate::error::Result;
 use crate::guest::GuestState;
-use crate::host::Host;
+use crate::host::{Capabilities, Host};
 use crate::info::Info;
 use crate::ir::{Builder, Program};
 use crate::pipeline::{Linkage, PipelineState};
@@ -33,6 +35,7 @@ pub struct Passes {
     /// Whether the draft is the caller's work, which is verified in every build.
     pub is_foreign: bool,
     rewriter: Rewriter,
+    addresses: Addresses,
     dead_code: DeadCode,
     program: Program,
     info: Info,
@@ -42,6 +45,7 @@ impl Passes {
     /// Turns the draft into a program that suits any host and pipeline.
     pub fn after_translation(&mut self, _guest: &mut dyn GuestState) -> Result<Unit<'_>> {
         self.ir.end_body()?;
+        self.addresses.bind(&mut self.ir);
         self.finish_draft()?;
         Ok(Unit { passes: self, original: None })
     }
@@ -51,9 +55,12 @@ impl Passes {
         &'a mut self,
         program: &'a Program,
         info: &'a Info,
-        _context: Context,
+        context: Context,
     ) -> Result<Unit<'a>> {
-        let unit = Unit { passes: self, original: Some((program, info)) };
+        let mut unit = Unit { passes: self, original: Some((program, info)) };
+        if !info.global_memory.is_empty() && !context.host.has(Capabilities::DEVICE_ADDRESSES) {
+            addresses::search(&mut unit)?;
+        }
         Ok(unit)
     }
 

@@ -57,6 +57,8 @@ pub struct Builder {
     interned: HashMap<(u64, Type), Value>,
     /// The same constants in the order in which they were made.
     pub(crate) constants: Vec<Value>,
+    /// What [`global_address`](Self::global_address) has made, in order.
+    pub(crate) global_addresses: Vec<Value>,
     numbering: Numbering,
     variables: Variables,
     constructs: Constructs,
@@ -82,6 +84,7 @@ impl Builder {
             code: Code::default(),
             interned: HashMap::new(),
             constants: Vec::new(),
+            global_addresses: Vec::new(),
             numbering: Numbering::default(),
             variables: Variables::default(),
             constructs: Constructs::default(),
@@ -101,6 +104,7 @@ impl Builder {
             code,
             interned,
             constants,
+            global_addresses,
             numbering,
             variables,
             constructs,
@@ -113,6 +117,7 @@ impl Builder {
         code.clear();
         interned.clear();
         constants.clear();
+        global_addresses.clear();
         numbering.clear();
         variables.clear();
         constructs.clear();

@@ -144,6 +144,14 @@ impl Builder {
         (def.opcode == Opcode::LoadConstant).then(|| def.immediate())
     }
 
+    /// A global address for the accesses that follow, up to the next such address. Nothing else may use it, as it
+    /// becomes an offset in a storage buffer if it can be traced to one.
+    pub(crate) fn global_address(&mut self, low: Value, high: Value) -> Value {
+        let address = self.code.push(Inst::new(Opcode::Construct, Type::U32.vector(2), 0, [low, high]));
+        self.global_addresses.push(address);
+        address
+    }
+
     /// Filters a texel of a [`texture`](Self::texture), or with `compare` the result of a depth comparison.
     pub fn sample(&mut self, texture: u16, operands: TextureOperands) -> Value {
         let ty = if operands.compare == Value::NONE { self.texel_type(texture) } else { Type::F32 };

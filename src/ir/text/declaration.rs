@@ -34,8 +34,8 @@ macro_rules! fields {
 }
 
 fields! {
-    workgroup_size local_memory_size shared_memory_size output_vertices invocations output_topology passthrough
-    inputs outputs patches interpolation denormals16 denormals32
+    workgroup_size local_memory_size shared_memory_size descriptor_table output_vertices invocations
+    output_topology passthrough inputs outputs patches interpolation denormals16 denormals32
 }
 
 pub(super) fn print_declarations(f: &mut Formatter, layout: &Layout, resources: &Resources) -> fmt::Result {

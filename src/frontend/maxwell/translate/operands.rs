@@ -19,6 +19,8 @@ pub(super) struct Registers {
     general: Variable,
     predicates: Variable,
     flags: Variable,
+    /// The result of the last reduction at a barrier.
+    pub reduction: Variable,
 }
 
 impl Registers {
@@ -30,7 +32,7 @@ impl Registers {
         [general.plus(Reg::ZERO.0.into()), predicates.plus(Pred::TRUE.index.into())]
             .into_iter()
             .for_each(|variable| ir.freeze(variable));
-        Self { general, predicates, flags }
+        Self { general, predicates, flags, reduction: ir.variable(Type::U32) }
     }
 }
 

@@ -89,6 +89,16 @@ impl AccessSize {
             Self::B128 | Self::Uniform128 => 16,
         }
     }
+
+    /// The number of registers that the access fills or reads.
+    pub const fn words(self) -> u8 {
+        self.bytes().div_ceil(4) as u8
+    }
+
+    /// Whether a load is extended with its sign.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::S8 | Self::S16)
+    }
 }
 
 const OFFSET20: Bits = bits(28, 20).signed(20);

@@ -1,0 +1,196 @@
+//! Atomics on global and shared memory. Those that no host has become compare-and-swap loops.
+
+use super::Translator;
+use super::memory::Place;
+use crate::error::Result;
+use crate::frontend::maxwell::isa::{
+    Atom, AtomCas, AtomicOp, AtomicType, Atoms, AtomsCas, Red, Reg, SharedAtomicType, SwapResult, SwapSources,
+};
+use crate::ir::{self, Access, Builder, Relation, Stage, Type, Value};
+
+impl Translator<'_> {
+    pub(super) fn atom(&mut self, atom: Atom) -> Result<()> {
+        let place = self.global_place(atom.base(), atom.offset(), atom.wide());
+        self.report_mapped(atom.sparse_pred());
+        self.atomic(place, atom.op(), atom.data_type(), atom.source(), atom.dest())
+    }
+
+    pub(super) fn red(&mut self, red: Red) -> Result<()> {
+        let place = self.global_place(red.base(), red.offset(), red.wide());
+        self.atomic(place, red.op(), red.data_type(), red.source(), Reg::ZERO)
+    }
+
+    pub(super) fn atoms(&mut self, atoms: Atoms) -> Result<()> {
+        let (data_type, bytes) = match atoms.data_type() {
+            SharedAtomicType::U32 => (AtomicType::U32, 4),
+            SharedAtomicType::S32 => (AtomicType::S32, 4),
+            SharedAtomicType::U64 => (AtomicType::U64, 8),
+            SharedAtomicType::S64 => (AtomicType::S64, 8),
+        };
+        let place = self.shared_place(atoms.base(), atoms.offset(), bytes)?;
+        self.atomic(place, atoms.op(), data_type, atoms.source(), atoms.dest())
+    }
+
+    pub(super) fn atom_cas(&mut self, cas: AtomCas) -> Result<()> {
+        let place = self.global_place(cas.base(), cas.offset(), cas.wide());
+        let [expected, value] = self.swap_operands(cas.sources(), cas.source(), cas.is_64());
+        let old = self.ir.compare_swap(place.access, value, expected, place.address);
+        self.set_atomic_result(cas.dest(), old);
+        self.report_mapped(cas.sparse_pred());
+        Ok(())
+    }
+
+    pub(super) fn atoms_cas(&mut self, cas: AtomsCas) -> Result<()> {
+        let place = self.shared_place(cas.base(), cas.offset(), if cas.is_64() { 8 } else { 4 })?;
+        let [expected, value] = self.swap_operands(cas.sources(), cas.source(), cas.is_64());
+        let mut result = self.ir.compare_swap(place.access, value, expected, place.address);
+        if cas.result() != SwapResult::OldValue {
+            let stored = self.ir.ucompare(Relation::EQUAL, result, expected);
+            let (one, zero) = (self.ir.u32(1), self.ir.u32(0));
+            result = self.ir.select(stored, one, zero);
+        }
+        self.set_atomic_result(cas.dest(), result);
+        Ok(())
+    }
+
+    /// The value that is expected, and the one that replaces it.
+    fn swap_operands(&mut self, sources: SwapSources, source: Reg, is_64: bool) -> [Value; 2] {
+        let registers = match sources {
+            SwapSources::Both => [source, source.offset(1 + u8::from(is_64))],
+            SwapSources::Comparand => [source, Reg::ZERO],
+            SwapSources::Replacement => [Reg::ZERO, source],
+        };
+        registers.map(|register| self.atomic_operand(register, is_64))
+    }
+
+    fn atomic_operand(&mut self, register: Reg, is_64: bool) -> Value {
+        if is_64 { self.reg_pair(register, Type::U64) } else { self.reg(register) }
+    }
+
+    fn set_atomic_result(&mut self, dest: Reg, value: Value) {
+        if value.ty() == Type::U64 { self.set_reg_pair(dest, value) } else { self.set_reg(dest, value) }
+    }
+
+    fn atomic(&mut self, place: Place, op: AtomicOp, ty: AtomicType, source: Reg, dest: Reg) -> Result<()> {
+        let value = self.atomic_operand(source, matches!(ty, AtomicType::U64 | AtomicType::S64));
+        let old = match self.atomic_method(op, ty)? {
+            Method::Native(atomic) => self.ir.atomic(Access { atomic, ..place.access }, value, place.address),
+            Method::Loop(update) => {
+                let guess = self.ir.load(Type::U32, place.access, place.address);
+                swap_until_stored(self.ir, guess, |ir, old| {
+                    let new = update.apply(ir, old, value);
+                    ir.compare_swap(place.access, new, old, place.address)
+                })
+            }
+        };
+        self.set_atomic_result(dest, old);
+        Ok(())
+    }
+
+    /// How a host does `op` on values of type `ty`.
+    pub(super) fn atomic_method(&self, op: AtomicOp, ty: AtomicType) -> Result<Method> {
+        use AtomicType::{F16x2, F32, S32, S64, U32};
+        let float = if ty == F32 { Type::F32 } else { Type::F16.vector(2) };
+        Ok(match (op, ty) {
+            (AtomicOp::Add, F32 | F16x2) => Method::Loop(Update::Float(ir::Opcode::FAdd, float)),
+            (AtomicOp::Min, F32 | F16x2) => Method::Loop(Update::Float(ir::Opcode::FMin, float)),
+            (AtomicOp::Max, F32 | F16x2) => Method::Loop(Update::Float(ir::Opcode::FMax, float)),
+            (AtomicOp::Inc, U32) => Method::Loop(Update::Increment),
+            (AtomicOp::Dec, U32) => Method::Loop(Update::Decrement),
+            (AtomicOp::Add, _) => Method::Native(ir::AtomicOp::Add),
+            (AtomicOp::Min, S32 | S64) => Method::Native(ir::AtomicOp::SMin),
+            (AtomicOp::Max, S32 | S64) => Method::Native(ir::AtomicOp::SMax),
+            (AtomicOp::Min, _) => Method::Native(ir::AtomicOp::UMin),
+            (AtomicOp::Max, _) => Method::Native(ir::AtomicOp::UMax),
+            (AtomicOp::And, _) => Method::Native(ir::AtomicOp::And),
+            (AtomicOp::Or, _) => Method::Native(ir::AtomicOp::Or),
+            (AtomicOp::Xor, _) => Method::Native(ir::AtomicOp::Xor),
+            (AtomicOp::Exchange, _) => Method::Native(ir::AtomicOp::Exchange),
+            (AtomicOp::Inc | AtomicOp::Dec, _) => {
+                return Err(self.unsupported("an atomic increment or decrement of a type other than U32"));
+            }
+            (AtomicOp::SafeAdd, _) => return Err(self.unsupported("an atomic SAFEADD")),
+        })
+    }
+}
+
+/// How a host does an atomic operation.
+pub(super) enum Method {
+    Native(ir::AtomicOp),
+    /// With [`swap_until_stored`].
+    Loop(Update),
+}
+
+/// A change to a word that no host makes in one step.
+#[derive(Clone, Copy)]
+pub(super) enum Update {
+    Increment,
+    Decrement,
+    /// An operation on the word as this type, with denormals flushed.
+    Float(ir::Opcode, Type),
+}
+
+impl Update {
+    /// The word that replaces `old`.
+    pub fn apply(self, ir: &mut Builder, old: Value, operand: Value) -> Value {
+        let (zero, one) = (ir.u32(0), ir.u32(1));
+        match self {
+            Self::Increment => {
+                let (wraps, next) = (ir.ucompare(Relation::GREATER_EQUAL, old, operand), ir.iadd(old, one));
+                ir.select(wraps, zero, next)
+            }
+            // Zero wraps to the highest value, so that one minimum serves both ways of starting again.
+            Self::Decrement => {
+                let next = ir.isub(old, one);
+                ir.umin(next, operand)
+            }
+            Self::Float(opcode, ty) => {
+                let operands = [old, operand].map(|word| {
+                    let flushed = flush_denormals(ir, word, ty);
+                    ir.bitcast(ty, flushed)
+                });
+                let result = ir.instruction(opcode, ty, 0, &operands);
+                let result = ir.bitcast(Type::U32, result);
+                flush_denormals(ir, result, ty)
+            }
+        }
+    }
+}
+
+/// Makes a signed zero of each denormal of type `ty` in `word`, whatever the shader's own mode is.
+fn flush_denormals(ir: &mut Builder, word: Value, ty: Type) -> Value {
+    let fields: &[(u32, u32)] = if ty == Type::F32 {
+        &[(0x7f80_0000, 0x7f_ffff)]
+    } else {
+        &[(0x7c00, 0x3ff), (0x7c00_0000, 0x3ff_0000)]
+    };
+    fields.iter().fold(word, |word, &(exponent, fraction)| {
+        let [zero, exponent, rest] = [0, exponent, !fraction].map(|bits| ir.u32(bits));
+        let (exponent, flushed) = (ir.and(word, exponent), ir.and(word, rest));
+        let is_tiny = ir.ucompare(Relation::EQUAL, exponent, zero);
+        ir.select(is_tiny, flushed, word)
+    })
+}
+
+/// Repeats `swap`, which takes the expected word and gives the one it found, until the two agree. Gives that word.
+pub(super) fn swap_until_stored(
+    ir: &mut Builder,
+    guess: Value,
+    swap: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let latest = ir.variable(Type::U32);
+    ir.set(latest, guess);
+    ir.begin_loop();
+    let expected = ir.get(latest);
+    let found = swap(ir, expected);
+    ir.set(latest, found);
+    let mut done = ir.ucompare(Relation::EQUAL, found, expected);
+    if ir.layout().stage == Stage::Fragment {
+        // A helper's swap does nothing and finds anything, so it might never agree.
+        let is_helper = ir.is_helper();
+        done = ir.logical_or(done, is_helper);
+    }
+    ir.break_if(done);
+    ir.end_loop();
+    ir.get(latest)
+}

@@ -1,0 +1,237 @@
+//! Loads and stores of local, shared and global memory, and the addresses that they use.
+
+use super::Translator;
+use crate::error::Result;
+use crate::frontend::maxwell::isa::{
+    AccessSize, Ld, Ldg, Ldl, Lds, LoadCache, Pred, Reg, St, Stg, Stl, StoreCache, Sts,
+};
+use crate::ir::{Access, ConstantAddress, Relation, Space, Stage, Type, Value, Width};
+
+/// Where generic addresses show shared memory.
+pub(super) const SHARED_WINDOW: u32 = 0x100_0000;
+/// Where they show local memory.
+pub(super) const LOCAL_WINDOW: u32 = 0x300_0000;
+/// The size of each window.
+pub(super) const WINDOW_SIZE: u32 = 0x100_0000;
+
+/// The slot of texture handles by which NVN is told from deko3d.
+const NVN_HANDLE_SLOT: u8 = 2;
+
+/// An address, and how it is to be accessed.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub access: Access,
+    pub address: Value,
+}
+
+impl Place {
+    pub fn coherent(self, coherent: bool) -> Self {
+        Self { access: Access { coherent, ..self.access }, ..self }
+    }
+
+    fn access_of(self, size: AccessSize) -> Access {
+        let width = match size.bytes() {
+            1 => Width::Byte,
+            2 => Width::Short,
+            _ => Width::Full,
+        };
+        Access { width, ..self.access }
+    }
+}
+
+const fn load_is_coherent(cache: LoadCache) -> bool {
+    matches!(cache, LoadCache::Global | LoadCache::Volatile)
+}
+
+const fn store_is_coherent(cache: StoreCache) -> bool {
+    matches!(cache, StoreCache::Global | StoreCache::WriteThrough)
+}
+
+impl Translator<'_> {
+    pub(super) fn ldg(&mut self, ldg: Ldg) -> Result<()> {
+        let place = self.global_place(ldg.base(), ldg.offset(), ldg.wide());
+        self.load(place.coherent(load_is_coherent(ldg.cache())), ldg.size(), ldg.dest());
+        self.report_mapped(ldg.sparse_pred());
+        Ok(())
+    }
+
+    pub(super) fn stg(&mut self, stg: Stg) -> Result<()> {
+        let place = self.global_place(stg.base(), stg.offset(), stg.wide());
+        self.store(place.coherent(store_is_coherent(stg.cache())), stg.size(), stg.source());
+        Ok(())
+    }
+
+    pub(super) fn ldl(&mut self, ldl: Ldl) -> Result<()> {
+        let address = self.displaced(ldl.base(), ldl.offset());
+        let place = self.local_place(address, ldl.size().bytes());
+        self.load(place, ldl.size(), ldl.dest());
+        Ok(())
+    }
+
+    pub(super) fn stl(&mut self, stl: Stl) -> Result<()> {
+        let address = self.displaced(stl.base(), stl.offset());
+        let place = self.local_place(address, stl.size().bytes());
+        self.store(place, stl.size(), stl.source());
+        Ok(())
+    }
+
+    pub(super) fn lds(&mut self, lds: Lds) -> Result<()> {
+        let place = self.shared_place(lds.base(), lds.offset(), lds.size().bytes())?;
+        self.load(place, lds.size(), lds.dest());
+        Ok(())
+    }
+
+    pub(super) fn sts(&mut self, sts: Sts) -> Result<()> {
+        let place = self.shared_place(sts.base(), sts.offset(), sts.size().bytes())?;
+        self.store(place, sts.size(), sts.source());
+        Ok(())
+    }
+
+    /// The predicate operand repeats what the address itself tells, so only the address is tested.
+    pub(super) fn ld(&mut self, ld: Ld) -> Result<()> {
+        let address = self.address_words(ld.base(), ld.offset(), ld.wide());
+        self.in_each_window(address, ld.size().bytes(), load_is_coherent(ld.cache()), |this, place| {
+            this.load(place, ld.size(), ld.dest())
+        });
+        Ok(())
+    }
+
+    pub(super) fn st(&mut self, st: St) -> Result<()> {
+        let address = self.address_words(st.base(), st.offset(), st.wide());
+        self.in_each_window(address, st.size().bytes(), store_is_coherent(st.cache()), |this, place| {
+            this.store(place, st.size(), st.source())
+        });
+        Ok(())
+    }
+
+    /// Answers a sparse access: a host buffer has no holes.
+    pub(super) fn report_mapped(&mut self, unmapped: Pred) {
+        if unmapped != Pred::TRUE {
+            let never = self.ir.bool(false);
+            self.set_pred(unmapped, never);
+        }
+    }
+
+    pub(super) fn global_place(&mut self, base: Reg, offset: i32, wide: bool) -> Place {
+        let [low, high] = self.address_words(base, offset, wide);
+        let address = self.ir.global_address(low, high);
+        self.global(address)
+    }
+
+    pub(super) fn shared_place(&mut self, base: Reg, offset: i32, bytes: u32) -> Result<Place> {
+        let layout = self.ir.layout_mut();
+        if layout.stage != Stage::Compute {
+            return Err(self.unsupported("shared memory outside a compute program"));
+        }
+        layout.shared_memory_size = layout.shared_memory_size.max(bytes);
+        Ok(Place { access: Access::new(Space::Shared), address: self.displaced(base, offset) })
+    }
+
+    /// Back ends clamp addresses, for which the memory must hold at least one access of `bytes`.
+    fn local_place(&mut self, address: Value, bytes: u32) -> Place {
+        let layout = self.ir.layout_mut();
+        layout.local_memory_size = layout.local_memory_size.max(bytes);
+        Place { access: Access::new(Space::Local), address }
+    }
+
+    fn global(&mut self, address: Value) -> Place {
+        if self.ir.layout().descriptor_table.is_none() {
+            let is_nvn = self.guest.texture_handle_slot() == NVN_HANDLE_SLOT;
+            let layout = self.ir.layout_mut();
+            layout.descriptor_table = Some(descriptor_table(layout.stage, is_nvn));
+        }
+        Place { access: Access::new(Space::Global), address }
+    }
+
+    fn displaced(&mut self, base: Reg, offset: i32) -> Value {
+        let (base, offset) = (self.reg(base), self.ir.u32(offset as u32));
+        self.ir.iadd(base, offset)
+    }
+
+    /// The low and the high word of `base + offset`.
+    fn address_words(&mut self, base: Reg, offset: i32, wide: bool) -> [Value; 2] {
+        let low = self.displaced(base, offset);
+        let high = self.reg(if wide { base.offset(1) } else { Reg::ZERO });
+        if offset == 0 || !wide {
+            return [low, high];
+        }
+        let sign = (offset >> 31) as u32;
+        let [displacement, with_carry, without] =
+            [offset as u32, sign.wrapping_add(1), sign].map(|bits| self.ir.u32(bits));
+        let carries = self.ir.ucompare(Relation::LESS, low, displacement);
+        let rest = self.ir.select(carries, with_carry, without);
+        [low, self.ir.iadd(high, rest)]
+    }
+
+    /// Builds `access` for each kind of memory that a generic address can name, behind a test of the address.
+    fn in_each_window(
+        &mut self,
+        [low, high]: [Value; 2],
+        bytes: u32,
+        coherent: bool,
+        access: impl Fn(&mut Self, Place),
+    ) {
+        let layout = self.ir.layout();
+        let windows = [
+            (
+                Space::Shared,
+                SHARED_WINDOW,
+                layout.stage == Stage::Compute && layout.shared_memory_size >= bytes,
+            ),
+            (Space::Local, LOCAL_WINDOW, layout.local_memory_size >= bytes),
+        ];
+        let windows = windows.into_iter().filter(|&(.., exists)| exists);
+        for (space, start, _) in windows.clone() {
+            let [zero, start, size] = [0, start, WINDOW_SIZE].map(|bits| self.ir.u32(bits));
+            let address = self.ir.isub(low, start);
+            let is_low = self.ir.ucompare(Relation::EQUAL, high, zero);
+            let is_near = self.ir.ucompare(Relation::LESS, address, size);
+            let is_inside = self.ir.logical_and(is_low, is_near);
+            self.ir.begin_if(is_inside);
+            access(self, Place { access: Access::new(space), address });
+            self.ir.begin_else();
+        }
+        // Tracing would take the constant that holds a window's start for a descriptor.
+        let address = match high.is_constant() && windows.clone().next().is_some() {
+            true => self.ir.construct(&[low, high]),
+            false => self.ir.global_address(low, high),
+        };
+        let place = self.global(address);
+        access(self, place.coherent(coherent));
+        windows.for_each(|_| self.ir.end_if());
+    }
+
+    fn load(&mut self, place: Place, size: AccessSize, dest: Reg) {
+        let ty = Type::U32.vector(size.words().into());
+        let mut value = self.ir.load(ty, place.access_of(size), place.address);
+        if size.is_signed() {
+            let (zero, count) = (self.ir.u32(0), self.ir.u32(8 * size.bytes()));
+            value = self.ir.sbit_extract(value, zero, count);
+        }
+        for position in 0..size.words() {
+            let word = self.ir.extract(value, position.into());
+            self.set_reg(dest.offset(position), word);
+        }
+    }
+
+    fn store(&mut self, place: Place, size: AccessSize, source: Reg) {
+        let mut words = [Value::NONE; 4];
+        let words = &mut words[..size.words().into()];
+        (0..).zip(&mut *words).for_each(|(position, word)| *word = self.reg(source.offset(position)));
+        let value = self.ir.construct(words);
+        self.ir.store(place.access_of(size), place.address, value);
+    }
+}
+
+/// Where the guest's API keeps the descriptors of a stage's storage buffers.
+const fn descriptor_table(stage: Stage, is_nvn: bool) -> ConstantAddress {
+    let (nvn, deko3d) = match stage {
+        Stage::Vertex => (0x110, 0xb0),
+        Stage::TessControl => (0x210, 0x250),
+        Stage::TessEval => (0x310, 0x3f0),
+        Stage::Geometry => (0x410, 0x590),
+        Stage::Fragment => (0x510, 0x730),
+        Stage::Compute => (0x310, 0x140),
+    };
+    ConstantAddress { slot: 0, offset: if is_nvn { nvn } else { deko3d } }
+}

@@ -1,0 +1,114 @@
+//! Finds the buffer behind a global address at run time, for hosts without device addresses.
+
+use smallvec::SmallVec;
+
+use super::{Tracer, bound_base, global_operand};
+use crate::error::{Error, Result};
+use crate::ir::{Access, Builder, Code, Immediate, Program, Relation, StorageBuffer, Type, Value, Variable};
+use crate::passes::rewrite::{Old, Rewrite};
+
+/// Added to the distance from a buffer whose size says that the address is past its end. No buffer is as large.
+const PAST_THE_END: u32 = 1 << 31;
+
+type Candidates = SmallVec<[StorageBuffer; 32]>;
+
+/// Replaces each global access with one for each buffer that its address may lie in.
+///
+/// The candidates are the address's origins if the trace found them all. Otherwise they include every buffer that
+/// the program binds and the API's whole table. An address below all of them reads as zero and is not written to.
+pub struct Search<'a> {
+    tracer: &'a mut Tracer,
+    known: Candidates,
+}
+
+impl<'a> Search<'a> {
+    /// Traces the global addresses of `program`.
+    pub fn new(program: &Program, tracer: &'a mut Tracer) -> Self {
+        let (code, layout) = (program.code(), program.layout());
+        tracer.clear();
+        for address in global_addresses(code) {
+            tracer.ask_pair(address);
+        }
+        tracer.solve(code, layout);
+        let mut known = Candidates::new();
+        add_new(&mut known, program.resources().storage_buffers.iter().copied().chain(layout.descriptors()));
+        for address in global_addresses(code) {
+            let traced = tracer.ask_pair(address);
+            add_new(&mut known, tracer.origins(traced));
+        }
+        Self { tracer, known }
+    }
+}
+
+fn global_addresses(code: &Code) -> impl Iterator<Item = Value> {
+    code.insts().iter().filter_map(|inst| Some(inst.args[global_operand(inst)?]))
+}
+
+fn add_new(list: &mut Candidates, buffers: impl Iterator<Item = StorageBuffer>) {
+    for buffer in buffers {
+        if !list.contains(&buffer) {
+            list.push(buffer);
+        }
+    }
+}
+
+impl Rewrite for Search<'_> {
+    fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
+        let Some(position) = global_operand(old.inst) else { return Ok(old.copy(ir)) };
+        let traced = self.tracer.ask_pair(old.inst.args[position]);
+        let origins: Candidates = self.tracer.origins(traced).collect();
+        let candidates = if self.tracer.is_complete(traced) { &origins } else { &self.known };
+        if candidates.is_empty() {
+            return Err(Error::HostLacks("device addresses, for a pointer that no descriptor is known for"));
+        }
+        let address = [0, 1].map(|word| ir.extract(old.operands[position], word));
+        let choice = nearest(ir, candidates, address);
+
+        let ty = old.inst.ty;
+        let lanes = if ty == Type::VOID { 0 } else { ty.lanes() as u32 };
+        let result = if lanes == 0 { Variable::default() } else { ir.variables(ty.scalar(), ty.lanes()) };
+        let mut operands = SmallVec::<[Value; 3]>::from_slice(old.operands);
+        for (number, &buffer) in (0..).zip(candidates) {
+            let (number, base) = (ir.u32(number), bound_base(ir, buffer));
+            let is_chosen = ir.ucompare(Relation::EQUAL, choice, number);
+            ir.begin_if(is_chosen);
+            operands[position] = ir.isub(address[0], base);
+            let access = Access { space: ir.storage_buffer(buffer), ..old.inst.immediate() };
+            let value = ir.instruction(old.inst.opcode, ty, access.pack(), &operands);
+            for lane in 0..lanes {
+                let component = ir.extract(value, lane);
+                ir.set(result.plus(lane), component);
+            }
+            ir.end_if();
+        }
+        ir.status()?;
+        let components: SmallVec<[Value; 4]> = (0..lanes).map(|lane| ir.get(result.plus(lane))).collect();
+        Ok(if lanes == 0 { Value::NONE } else { ir.construct(&components) })
+    }
+}
+
+/// The position of the candidate that holds the address, or all ones.
+///
+/// A bare pointer has no size after it, so sizes only rank the candidates: the nearest start below the address wins,
+/// first among those whose size covers it.
+fn nearest(ir: &mut Builder, candidates: &[StorageBuffer], [low, high]: [Value; 2]) -> Value {
+    let [zero, one, penalty, none] = [0, 1, PAST_THE_END, u32::MAX].map(|bits| ir.u32(bits));
+    let (mut choice, mut least) = (none, none);
+    for (number, buffer) in (0..).zip(candidates) {
+        let [start_low, start_high, size] =
+            [0, 4, 8].map(|bytes| ir.load_constant(buffer.descriptor.plus(bytes)).view(Type::U32));
+        let distance = ir.isub(low, start_low);
+        let borrows = ir.ucompare(Relation::LESS, low, start_low);
+        let (borrow, high_distance) = (ir.select(borrows, one, zero), ir.isub(high, start_high));
+        let fits_a_word = ir.ucompare(Relation::EQUAL, high_distance, borrow);
+        let is_small = ir.ucompare(Relation::LESS, distance, penalty);
+        let is_near = ir.logical_and(fits_a_word, is_small);
+
+        let (is_covered, penalized) = (ir.ucompare(Relation::LESS, distance, size), ir.or(distance, penalty));
+        let rank = ir.select(is_covered, distance, penalized);
+        let is_better = ir.ucompare(Relation::LESS, rank, least);
+        let (wins, number) = (ir.logical_and(is_near, is_better), ir.u32(number));
+        (choice, least) = (ir.select(wins, number, choice), ir.select(wins, rank, least));
+    }
+    choice
+}

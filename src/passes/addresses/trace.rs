@@ -1,0 +1,355 @@
+//! Finds the descriptors that global addresses come from.
+//!
+//! An address is a descriptor's address plus offsets. Its high word tells best which one, since little else is added
+//! to it. The trace follows that word backward into a graph of *sums*, where one term is the pointer, and *choices*,
+//! where each arm may be. Then it pushes the constant words at the leaves forward to the addresses.
+
+use hashbrown::HashMap;
+
+use crate::ir::{Access, Code, ConstantAddress, Inst, Layout, Opcode, Space, StorageBuffer, Value};
+
+/// How sure it is that a word comes from a descriptor. A sum is as sure as its best term, and a choice as its worst arm.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+enum Confidence {
+    /// On some path it comes from no constant buffer.
+    Opaque,
+    /// It comes from a constant buffer, as a bare pointer does, but a wide offset does too.
+    Constant,
+    /// It comes from the API's table of descriptors.
+    Table,
+}
+
+/// Something that holds one word.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+enum Holder {
+    /// A word of an instruction's result. In a 64-bit scalar, 1 is the high word.
+    Result { index: u32, word: u8 },
+    /// The place in local or shared memory at a value plus a constant.
+    Spill { is_shared: bool, base: u32, offset: u32 },
+    /// Any place in local or shared memory.
+    Memory { is_shared: bool },
+}
+
+impl Holder {
+    fn result(value: Value, word: u8) -> Self {
+        Self::Result { index: value.index() as u32, word }
+    }
+}
+
+/// Which word of an address is traced. The low one is, where the high one is a constant.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+enum Half {
+    Low,
+    High,
+}
+
+/// An address that the trace was asked about.
+#[derive(Clone, Copy, Debug)]
+pub struct Traced(u32);
+
+const NO_EDGE: u32 = u32::MAX;
+
+#[derive(Debug)]
+struct Node {
+    holder: Holder,
+    half: Half,
+    is_sum: bool,
+    inputs: u32,
+    /// The inputs that have yet to lose confidence before this node does.
+    support: u32,
+    confidence: Confidence,
+    /// One bit for each entry of [`Tracer::descriptors`].
+    origins: u128,
+    /// The head of its list in [`Tracer::edges`].
+    first_user: u32,
+}
+
+/// The trace and its memory.
+#[derive(Debug, Default)]
+pub struct Tracer {
+    nodes: Vec<Node>,
+    numbers: HashMap<(Holder, Half), u32>,
+    /// A user, and the next edge from the same input.
+    edges: Vec<(u32, u32)>,
+    descriptors: Vec<ConstantAddress>,
+    /// Each word that is stored to local or shared memory, ordered by its place.
+    spills: Vec<((bool, u32, u32), Value, u8)>,
+    has_listed_spills: bool,
+    work: Vec<u32>,
+}
+
+impl Tracer {
+    /// Forgets the last program.
+    pub fn clear(&mut self) {
+        let Self { nodes, numbers, edges, descriptors, spills, has_listed_spills, work: _ } = self;
+        nodes.clear();
+        numbers.clear();
+        edges.clear();
+        descriptors.clear();
+        spills.clear();
+        *has_listed_spills = false;
+    }
+
+    /// Asks about the address with these words. [`solve`](Self::solve) works out the answer.
+    pub fn ask(&mut self, [low, high]: [Value; 2]) -> Traced {
+        let (word, half) = if high.is_constant() { (low, Half::Low) } else { (high, Half::High) };
+        Traced(self.node(Holder::result(word, 0), half))
+    }
+
+    /// Asks about an address of two words, or gives what an earlier question gave.
+    pub fn ask_pair(&mut self, address: Value) -> Traced {
+        Traced(self.node(Holder::result(address, 1), Half::High))
+    }
+
+    /// Answers all the questions so far, in time that is linear in the instructions that they depend on.
+    pub fn solve(&mut self, code: &Code, layout: &Layout) {
+        let mut next = 0;
+        while next < self.nodes.len() {
+            self.expand(next, code, layout);
+            next += 1;
+        }
+        self.lower_confidence(Confidence::Constant);
+        self.lower_confidence(Confidence::Opaque);
+        self.spread_origins();
+    }
+
+    /// Whether the address comes from one of its [`origins`](Self::origins) on every path.
+    pub fn is_complete(&self, Traced(node): Traced) -> bool {
+        let node = &self.nodes[node as usize];
+        node.confidence > Confidence::Opaque && node.origins != 0
+    }
+
+    /// The buffers that the address may come from.
+    pub fn origins(&self, Traced(node): Traced) -> impl Iterator<Item = StorageBuffer> + Clone {
+        let mut rest = self.nodes[node as usize].origins;
+        std::iter::from_fn(move || {
+            let descriptor = *self.descriptors.get(rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(StorageBuffer { descriptor })
+        })
+    }
+
+    /// The buffer that the address comes from, if there is no doubt.
+    pub fn only_origin(&self, traced: Traced) -> Option<StorageBuffer> {
+        let is_certain = self.is_complete(traced) && self.nodes[traced.0 as usize].origins.is_power_of_two();
+        self.origins(traced).next().filter(|_| is_certain)
+    }
+
+    fn node(&mut self, holder: Holder, half: Half) -> u32 {
+        *self.numbers.entry((holder, half)).or_insert_with(|| {
+            self.nodes.push(Node {
+                holder,
+                half,
+                is_sum: false,
+                inputs: 0,
+                support: 0,
+                confidence: Confidence::Table,
+                origins: 0,
+                first_user: NO_EDGE,
+            });
+            self.nodes.len() as u32 - 1
+        })
+    }
+
+    fn connect(&mut self, user: usize, input: Holder) {
+        let input = self.node(input, self.nodes[user].half) as usize;
+        self.edges.push((user as u32, self.nodes[input].first_user));
+        self.nodes[input].first_user = self.edges.len() as u32 - 1;
+        self.nodes[user].inputs += 1;
+    }
+
+    /// A constant is an offset in a sum, and in a choice a null pointer or an unwritten register: no input either way.
+    fn connect_values(&mut self, user: usize, values: &[Value], word: u8) {
+        for &value in values.iter().filter(|value| !value.is_constant() && **value != Value::NONE) {
+            self.connect(user, Holder::result(value, word));
+        }
+    }
+
+    /// Connects a node to its inputs, or makes a leaf of it.
+    fn expand(&mut self, node: usize, code: &Code, layout: &Layout) {
+        match self.nodes[node].holder {
+            Holder::Result { index, word } => {
+                self.expand_result(node, &code.insts()[index as usize], word, code, layout);
+            }
+            Holder::Spill { is_shared, base, offset } => {
+                let place = (is_shared, base, offset);
+                if !self.connect_spills(node, code, place, place) {
+                    self.connect(node, Holder::Memory { is_shared });
+                }
+            }
+            Holder::Memory { is_shared } => {
+                self.connect_spills(node, code, (is_shared, 0, 0), (is_shared, u32::MAX, u32::MAX));
+            }
+        }
+        let node = &mut self.nodes[node];
+        if node.inputs == 0 && node.origins == 0 {
+            node.confidence = Confidence::Opaque;
+        }
+    }
+
+    fn expand_result(&mut self, node: usize, inst: &Inst, word: u8, code: &Code, layout: &Layout) {
+        let operands = code.operands(inst);
+        let words_in = |value: Value| value.ty().bits() as u8 / 32;
+        match inst.opcode {
+            Opcode::IAdd | Opcode::Or => {
+                self.nodes[node].is_sum = true;
+                self.connect_values(node, operands, word);
+            }
+            Opcode::ISub
+            | Opcode::Alias
+            | Opcode::Bitcast
+            | Opcode::Shuffle
+            | Opcode::QuadSwap
+            | Opcode::QuadBroadcast => self.connect_values(node, &operands[..1], word),
+            // A mask that aligns or cuts an address.
+            Opcode::And if operands[1].is_constant() => self.connect_values(node, &operands[..1], word),
+            Opcode::SMad | Opcode::UMad => self.connect_values(node, &operands[2..], word),
+            Opcode::Select => self.connect_values(node, &operands[1..], word),
+            Opcode::Phi | Opcode::LoopPhi => self.connect_values(node, operands, word),
+            Opcode::Extract if words_in(operands[0]) == 1 => {
+                self.connect_values(node, operands, inst.imm as u8)
+            }
+            Opcode::Construct if words_in(operands[0]) == 1 => {
+                self.connect_values(
+                    node,
+                    operands.get(usize::from(word)).map_or(&[], std::slice::from_ref),
+                    0,
+                );
+            }
+            Opcode::LoadConstant => self.add_origin(node, inst.immediate(), layout),
+            Opcode::LoadConstantIndexed => self.add_indexed_origins(node, inst, code, layout),
+            Opcode::Load => {
+                if let Some((is_shared, base, offset)) = spill_place(inst, word, code) {
+                    self.connect(node, Holder::Spill { is_shared, base, offset });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Notes that a leaf is the constant `word`, if that can be its half of a descriptor.
+    fn add_origin(&mut self, node: usize, word: ConstantAddress, layout: &Layout) {
+        let node = &mut self.nodes[node];
+        if word.offset % 8 != 4 * node.half as u16 {
+            return;
+        }
+        let descriptor = ConstantAddress { offset: word.offset & !7, ..word };
+        let known = self.descriptors.iter().position(|&other| other == descriptor);
+        let Some(bit) = 1u128.checked_shl(known.unwrap_or(self.descriptors.len()) as u32) else { return };
+        if known.is_none() {
+            self.descriptors.push(descriptor);
+        }
+        node.origins |= bit;
+        if !layout.descriptors().any(|buffer| buffer.descriptor == descriptor) {
+            node.confidence = Confidence::Constant;
+        }
+    }
+
+    /// An array of buffers is read from its first descriptor on, and ends with the table at the latest.
+    fn add_indexed_origins(&mut self, node: usize, load: &Inst, code: &Code, layout: &Layout) {
+        let (mut offset, mut first) = (load.args[0], 0u16);
+        // The load's own displacement and mask, and the array's start.
+        for _ in 0..4 {
+            let Inst { opcode: opcode @ (Opcode::IAdd | Opcode::And), args: [rest, operand, _], .. } =
+                code[offset]
+            else {
+                break;
+            };
+            let Some(bits) = code.constant(operand) else { break };
+            (offset, first) =
+                (rest, first.wrapping_add(if opcode == Opcode::IAdd { bits as u16 } else { 0 }));
+        }
+        let start = ConstantAddress { slot: load.imm as u8, offset: first & !7 };
+        for buffer in layout.descriptors().skip_while(|buffer| buffer.descriptor != start) {
+            self.add_origin(node, buffer.descriptor.plus(first % 8), layout);
+        }
+    }
+
+    /// Connects a node to what is stored from place `first` to `last`, and says whether anything is.
+    fn connect_spills(
+        &mut self,
+        node: usize,
+        code: &Code,
+        first: (bool, u32, u32),
+        last: (bool, u32, u32),
+    ) -> bool {
+        if !std::mem::replace(&mut self.has_listed_spills, true) {
+            for store in code.insts().iter().filter(|inst| inst.opcode == Opcode::Store) {
+                let value = store.args[1];
+                let words = 0..value.ty().lanes() as u8;
+                self.spills
+                    .extend(words.filter_map(|word| Some((spill_place(store, word, code)?, value, word))));
+            }
+            self.spills.sort_unstable_by_key(|&(place, value, word)| (place, value.index(), word));
+        }
+        let start = self.spills.partition_point(|&(place, ..)| place < first);
+        let end = self.spills.partition_point(|&(place, ..)| place <= last);
+        for position in start..end {
+            let (_, value, word) = self.spills[position];
+            self.connect_values(node, &[value], word);
+        }
+        start < end
+    }
+
+    /// Lowers to `level` every node that the leaves at or below it leave no better.
+    fn lower_confidence(&mut self, level: Confidence) {
+        for (number, node) in (0..).zip(&mut self.nodes) {
+            node.support = if node.is_sum { node.inputs } else { 1 };
+            if node.confidence <= level {
+                self.work.push(number);
+            }
+        }
+        while let Some(input) = self.work.pop() {
+            for number in users(&self.edges, self.nodes[input as usize].first_user) {
+                let user = &mut self.nodes[number as usize];
+                user.support = user.support.saturating_sub(1);
+                if user.support == 0 && user.confidence > level {
+                    user.confidence = level;
+                    self.work.push(number);
+                }
+            }
+        }
+    }
+
+    fn spread_origins(&mut self) {
+        self.work
+            .extend((0..).zip(&self.nodes).filter(|(_, node)| node.origins != 0).map(|(number, _)| number));
+        while let Some(input) = self.work.pop() {
+            let Node { origins, confidence, first_user, .. } = self.nodes[input as usize];
+            for number in users(&self.edges, first_user) {
+                let user = &mut self.nodes[number as usize];
+                let is_offset = user.is_sum && confidence < user.confidence;
+                if !is_offset && origins & !user.origins != 0 {
+                    user.origins |= origins;
+                    self.work.push(number);
+                }
+            }
+        }
+    }
+}
+
+fn users(edges: &[(u32, u32)], mut edge: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let (user, next) = *edges.get(edge as usize)?;
+        edge = next;
+        Some(user)
+    })
+}
+
+/// Where in local or shared memory a load or store has its `word`: whether it is shared, a value, and an offset.
+fn spill_place(access: &Inst, word: u8, code: &Code) -> Option<(bool, u32, u32)> {
+    let is_shared = match access.immediate::<Access>().space {
+        Space::Local => false,
+        Space::Shared => true,
+        Space::Storage(_) | Space::Global => return None,
+    };
+    let address = access.args[0];
+    let (base, offset) = match code[address] {
+        _ if address.is_constant() => (Value::NONE, code.constant(address)),
+        Inst { opcode: Opcode::IAdd, args: [base, offset, _], .. } if offset.is_constant() => {
+            (base, code.constant(offset))
+        }
+        _ => (address, None),
+    };
+    Some((is_shared, base.index() as u32, (offset.unwrap_or(0) as u32).wrapping_add(4 * u32::from(word))))
+}
