@@ -251,8 +251,11 @@ impl Host {
         max_clip_distances: 8,
     };
 
-    /// Direct3D 12 with shader model 6.6 and waves of 32.
-    pub const D3D12: Self = Self::d3d12(6);
+    /// Direct3D 12 up to shader model 6.8. Draw parameters are draw values, so that few shaders need that model.
+    pub const D3D12: Self = {
+        let newest = Self::d3d12(8);
+        Self { capabilities: newest.capabilities.difference(Capabilities::DRAW_PARAMETERS), ..newest }
+    };
 
     /// Direct3D 12 with all that shader model 6.`max_minor` can express, and waves of 32.
     pub const fn d3d12(max_minor: u8) -> Self {

@@ -147,6 +147,17 @@ fn every_way_to_filter_every_texture_is_valid() {
 }
 
 #[test]
+fn a_gather_takes_any_offset_in_every_model() {
+    let mut body = Body::default();
+    let coords = body.splat("f32", 2, "%f");
+    for offset in ["-32", "31", "%u"] {
+        let offset = body.splat("u32", 2, offset);
+        body.keep("u32", 4, &format!("gather [texture0] coords: {coords}, offset: {offset}"));
+    }
+    body.job("vertex", "texture0 = d2 unsigned c0[0x0]").emit_for_each_model();
+}
+
+#[test]
 fn fetches_and_queries_are_valid_for_every_texture_source_and_model() {
     for (ty, name) in TYPES {
         for ((source, index), (kind, scalar)) in

@@ -12,7 +12,9 @@ bitflags::bitflags! {
         const RAW_BUFFERS = 1 << 4;
         const LOW_PRECISION = 1 << 5;
         const DOUBLE_EXTENSIONS = 1 << 6;
+        const MSAD = 1 << 7;
         const VIEWPORT_AND_LAYER_IN_ANY_STAGE = 1 << 9;
+        const INNER_COVERAGE = 1 << 10;
         const TILED_RESOURCES = 1 << 12;
         const UAV_LOAD_ADDITIONAL_FORMATS = 1 << 13;
         const MANY_UAVS = 1 << 15;
@@ -29,12 +31,14 @@ bitflags::bitflags! {
 }
 
 /// The flags that SFI0 repeats, each with its bit there.
-const FEATURE_BITS: [(ShaderFlags, u32); 15] = [
+const FEATURE_BITS: [(ShaderFlags, u32); 17] = [
     (ShaderFlags::DOUBLES, 0),
     (ShaderFlags::UAVS_AT_EVERY_STAGE, 2),
     (ShaderFlags::MANY_UAVS, 3),
     (ShaderFlags::DOUBLE_EXTENSIONS, 5),
+    (ShaderFlags::MSAD, 6),
     (ShaderFlags::TILED_RESOURCES, 8),
+    (ShaderFlags::INNER_COVERAGE, 10),
     (ShaderFlags::UAV_LOAD_ADDITIONAL_FORMATS, 11),
     (ShaderFlags::RASTERIZER_ORDERED_VIEWS, 12),
     (ShaderFlags::VIEWPORT_AND_LAYER_IN_ANY_STAGE, 13),
@@ -75,6 +79,8 @@ impl ShaderFlags {
     pub fn of_operation(op: Op) -> Self {
         match op {
             Op::Fma => Self::DOUBLE_EXTENSIONS,
+            Op::Msad => Self::MSAD,
+            Op::InnerCoverage => Self::INNER_COVERAGE,
             Op::SampleCmpLevel => Self::ADVANCED_TEXTURE_OPS,
             Op::StartVertexLocation | Op::StartInstanceLocation => Self::EXTENDED_COMMAND_INFO,
             _ if op.info().traits.contains(Traits::WAVE) => Self::WAVE_OPS,

@@ -101,9 +101,6 @@ impl Translator<'_> {
         if info.shared_memory.is_empty() {
             return Ok(());
         }
-        if self.module.kind() != ShaderKind::Compute {
-            return Err(DxilError::Unsupported("shared memory outside compute shaders"));
-        }
         check_limit("bytes of shared memory", info.shared_memory_size, MAX_SHARED_BYTES)?;
         let element = if info.shared_memory.contains(Usage::ATOMIC64) { Type::I64 } else { Type::I32 };
         self.module.flags.set(ShaderFlags::INT64_ATOMICS_ON_SHARED, element == Type::I64);
@@ -149,7 +146,6 @@ impl Translator<'_> {
                 }
                 Value::default()
             }
-            _ if access.space == Space::Local => self.unsupported("atomic operations on local memory", inst),
             _ => {
                 let word = self.word(memory, first, 0);
                 self.shared_atomic(memory, word, inst)

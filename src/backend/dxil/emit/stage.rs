@@ -13,9 +13,6 @@ use crate::pipeline::{self, InputTopology, Spacing, Tessellation};
 const MAX_CONTROL_POINTS: u32 = 32;
 const MAX_HULL_OUTPUT_WORDS: u32 = 3968;
 const MAX_GEOMETRY_OUTPUT_WORDS: u32 = 1024;
-const MAX_GEOMETRY_INSTANCES: u32 = 32;
-const MAX_GROUP_THREADS: u32 = 1024;
-const MAX_GROUP_DEPTH: u32 = 64;
 
 impl From<ir::Stage> for ShaderKind {
     fn from(stage: ir::Stage) -> Self {
@@ -63,16 +60,7 @@ impl Translator<'_> {
                 self.module.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, self.job.state.early_depth);
                 Properties::Pixel
             }
-            ShaderKind::Compute => {
-                let threads = self.job.program.layout().workgroup_size.map(|size| size.max(1));
-                check_limit(
-                    "threads in a group",
-                    threads.into_iter().fold(1, u32::saturating_mul),
-                    MAX_GROUP_THREADS,
-                )?;
-                check_limit("threads in a group's depth", threads[2], MAX_GROUP_DEPTH)?;
-                Properties::Compute { threads }
-            }
+            ShaderKind::Compute => Properties::Compute { threads: self.job.program.layout().workgroup_size },
         })
     }
 
@@ -93,10 +81,6 @@ impl Translator<'_> {
     fn hull_properties(&self, input_points: u32) -> Result<Properties, DxilError> {
         let (tessellation, output_points) =
             (self.job.state.tessellation, self.job.program.layout().output_vertices);
-        if output_points == 0 {
-            return Err(DxilError::Unsupported("hull shader that runs for no control point"));
-        }
-        check_limit("output control points", output_points, MAX_CONTROL_POINTS)?;
         check_limit(
             "words in a patch's control points",
             self.output_words(output_points),
@@ -132,13 +116,12 @@ impl Translator<'_> {
         } else if layout.passthrough.is_some() {
             return Err(DxilError::Unsupported("passthrough geometry shaders"));
         }
-        let (max_vertices, instances) = (layout.output_vertices.max(1), layout.invocations.max(1));
+        let (max_vertices, instances) = (layout.output_vertices.max(1), layout.invocations);
         check_limit(
             "words of geometry output",
             self.output_words(max_vertices).max(max_vertices),
             MAX_GEOMETRY_OUTPUT_WORDS,
         )?;
-        check_limit("geometry instances", instances, MAX_GEOMETRY_INSTANCES)?;
         Ok(Properties::Geometry { input, output, max_vertices, streams, instances })
     }
 }

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::super::ShaderModel;
 use super::super::flags::ShaderFlags;
 use super::super::module::{Binary, Type, Value};
 use super::super::ops::Op;
-use super::super::{ShaderKind, ShaderModel};
 use super::{Translator, scalar_type};
 use crate::ir::{self, ImageUse, Inst, Opcode, TextureOperands, TextureType, TextureUse};
 
@@ -17,6 +17,10 @@ const OFFSET_RANGE: std::ops::RangeInclusive<i32> = -8..=7;
 
 fn is_cube(ty: TextureType) -> bool {
     matches!(ty, TextureType::Cube | TextureType::CubeArray)
+}
+
+fn is_zero(float_bits: u64) -> bool {
+    f32::from_bits(float_bits as u32) == 0.0
 }
 
 impl<'a> Translator<'a> {
@@ -44,23 +48,6 @@ impl<'a> Translator<'a> {
         offsets
     }
 
-    /// Anything but a small constant offset came with shader model 6.7, except in gathers.
-    fn require_offsets(&mut self, offsets: [Value; 3]) {
-        for offset in offsets {
-            if !offset.is_constant() {
-                self.module.flags |= ShaderFlags::ADVANCED_TEXTURE_OPS;
-                self.module.require(ShaderModel::V6_7, "a variable texel offset");
-            } else if self
-                .module
-                .constants
-                .bits(offset)
-                .is_some_and(|bits| !OFFSET_RANGE.contains(&(bits as i32)))
-            {
-                self.module.require(ShaderModel::V6_7, "a texel offset outside -8 to 7");
-            }
-        }
-    }
-
     /// The two handles and the four coordinates that every sample and gather starts with.
     fn sampling_arguments(&mut self, inst: &Inst, coords: ir::Value) -> SmallVec<[Value; 20]> {
         let mut arguments = SmallVec::new();
@@ -71,14 +58,13 @@ impl<'a> Translator<'a> {
 
     fn sample_op(&self, operands: &TextureOperands) -> Op {
         let has = |operand: ir::Value| operand.present().is_some();
-        let is_implicit = self.module.kind() == ShaderKind::Pixel && !has(operands.lod);
-        let is_level_zero = !has(operands.min_lod)
-            && (!has(operands.lod) || self.code.constant(operands.lod).is_some_and(|bits| bits << 33 == 0));
         let ops = match () {
             _ if has(operands.ddx) => [Op::SampleGrad, Op::SampleCmpGrad],
-            _ if is_implicit && has(operands.bias) => [Op::SampleBias, Op::SampleCmpBias],
-            _ if is_implicit => [Op::Sample, Op::SampleCmp],
-            _ if is_level_zero => [Op::SampleLevel, Op::SampleCmpLevelZero],
+            _ if has(operands.bias) => [Op::SampleBias, Op::SampleCmpBias],
+            _ if !has(operands.lod) => [Op::Sample, Op::SampleCmp],
+            _ if self.code.constant(operands.lod).is_some_and(is_zero) => {
+                [Op::SampleLevel, Op::SampleCmpLevelZero]
+            }
             _ => [Op::SampleLevel, Op::SampleCmpLevel],
         };
         ops[usize::from(has(operands.compare))]
@@ -87,35 +73,24 @@ impl<'a> Translator<'a> {
     pub(super) fn sample(&mut self, inst: &Inst) -> Value {
         let (operands, (_, texture)) =
             (TextureOperands::from_slice(self.code.operands(inst)), self.texture(inst));
-        if texture.ty.is_multisample() || texture.ty == TextureType::Buffer {
-            return self.unsupported("filtering of a buffer or a multisample texture", inst);
-        } else if texture.depth_compare && texture.ty == TextureType::D3 {
-            return self.unsupported("depth comparison on a 3D texture", inst);
-        }
         let op = self.sample_op(&operands);
         let mut arguments = self.sampling_arguments(inst, operands.coords);
         let offsets = self.offsets(operands.offset, texture.ty);
-        if operands.offset.present().is_some() {
-            self.require_offsets(offsets);
+        let is_far = |offset| {
+            self.module.constants.bits(offset).is_some_and(|bits| !OFFSET_RANGE.contains(&(bits as i32)))
+        };
+        if offsets.into_iter().any(is_far) {
+            self.module.require(ShaderModel::V6_7, "a texel offset outside -8 to 7");
         }
         arguments.extend_from_slice(&offsets);
         arguments.extend(operands.compare.present().map(|compare| self.value(compare)));
         match op {
             Op::SampleCmpLevelZero => {}
-            Op::SampleLevel | Op::SampleCmpLevel => arguments.push(self.explicit_level(&operands)),
+            Op::SampleLevel | Op::SampleCmpLevel => arguments.push(self.value(operands.lod)),
             _ => self.push_level_selection(op, &operands, &mut arguments),
         }
         let texel = self.module.call(op, scalar_type(inst.ty), &arguments);
         self.members(texel, inst.ty)
-    }
-
-    fn explicit_level(&mut self, operands: &TextureOperands) -> Value {
-        let level =
-            if operands.lod.present().is_some() { self.value(operands.lod) } else { self.module.float(0.0) };
-        match operands.min_lod.present() {
-            Some(lowest) => self.module.call(Op::FMax, Type::F32, &[level, self.value(lowest)]),
-            None => level,
-        }
     }
 
     /// The bias or the gradients, if `op` takes any, and the lowest level.
@@ -137,7 +112,7 @@ impl<'a> Translator<'a> {
             });
         }
         let [lowest] = self.padded(operands.min_lod, Type::F32);
-        if !lowest.is_constant() || self.module.constants.bits(lowest).is_some_and(|bits| bits << 33 != 0) {
+        if !lowest.is_constant() || self.module.constants.bits(lowest).is_some_and(|bits| !is_zero(bits)) {
             self.module.flags |= ShaderFlags::TILED_RESOURCES;
         }
         arguments.push(lowest);
@@ -151,9 +126,6 @@ impl<'a> Translator<'a> {
     pub(super) fn gather(&mut self, inst: &Inst) -> Value {
         let (operands, (_, texture)) =
             (TextureOperands::from_slice(self.code.operands(inst)), self.texture(inst));
-        if !is_cube(texture.ty) && (texture.ty.dimensions() != 2 || texture.ty.is_multisample()) {
-            return self.unsupported("gather but from 2D and cube textures", inst);
-        }
         let mut arguments = self.sampling_arguments(inst, operands.coords);
         arguments.extend_from_slice(&self.offsets(operands.offset, texture.ty)[..2]);
         let compare = operands.compare.present().map(|compare| self.value(compare));
@@ -168,9 +140,6 @@ impl<'a> Translator<'a> {
     pub(super) fn fetch(&mut self, inst: &Inst) -> Value {
         let (operands, (_, texture)) =
             (TextureOperands::from_slice(self.code.operands(inst)), self.texture(inst));
-        if is_cube(texture.ty) {
-            return self.unsupported("texel fetch from a cube texture", inst);
-        }
         let handle = self.texture_handle(inst);
         let mut coords = self.padded(operands.coords, Type::I32);
         // Adding is exact, and puts no limit on the offsets.
@@ -233,11 +202,7 @@ impl<'a> Translator<'a> {
         if inst.opcode == Opcode::ImageSize {
             return self.image_size(handle, used.resource.ty, inst.ty);
         }
-        let [x, y, mut z, layer] = self.padded(operands[1], Type::I32);
-        if operands[1].ty().lanes() == 4 {
-            let first_face = self.with_constant(Binary::Mul, layer, CUBE_FACES);
-            z = self.module.binary(Binary::Add, first_face, z);
-        }
+        let [x, y, z] = self.padded(operands[1], Type::I32);
         match inst.opcode {
             Opcode::ImageLoad => {
                 self.image_load(handle, used.resource.ty, [x, y, z], used.components(), inst.ty)

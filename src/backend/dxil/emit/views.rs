@@ -174,9 +174,6 @@ impl Translator<'_> {
             views.ranges.push((class, resource.space, resource.register, resource.last_register()));
             self.entry.resources.push(resource);
         }
-        if info.images.iter().any(|image| image.resource.ty.is_multisample()) {
-            return Err(DxilError::Unsupported("access to a multisample image without a sample index"));
-        }
         views.ranges.sort_unstable();
         for pair in views.ranges.windows(2) {
             let ((class, space, _, last), (next_class, next_space, register, _)) = (pair[0], pair[1]);

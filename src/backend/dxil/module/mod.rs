@@ -19,7 +19,7 @@ pub use types::{AddressSpace, Type};
 
 use super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field};
 use super::flags::ShaderFlags;
-use super::ops::{Class, Memory, Op, Overload, Slot};
+use super::ops::{Class, Memory, Op, Overload};
 use super::{DxilError, ShaderKind, ShaderModel};
 use crate::ir::Denormals;
 
@@ -144,6 +144,11 @@ impl Module {
         self.model
     }
 
+    #[cfg(test)]
+    pub fn force_model(&mut self, model: ShaderModel) {
+        self.model = model;
+    }
+
     /// Whether the caller's shader model has this operation in this stage.
     pub fn has(&self, op: Op, ty: Type) -> bool {
         op.since(ty.overload(), self.kind).is_some_and(|model| model <= self.highest_model)
@@ -218,7 +223,7 @@ impl Module {
         let index = usize::from(self.callee_index.0[op as usize][overload as usize]);
         let callee = match self.callees.get(index.wrapping_sub(1)) {
             Some(&callee) => callee,
-            None => self.declare(op, overload),
+            None => self.declare(op, overload, arguments),
         };
         debug_assert!(self.fits(op, overload, arguments), "{op:?}.{overload} {arguments:?}");
         self.code.call(callee.function, callee.opcode, arguments, callee.result)
@@ -230,7 +235,7 @@ impl Module {
     }
 
     #[inline(never)]
-    fn declare(&mut self, op: Op, overload: Overload) -> Callee {
+    fn declare(&mut self, op: Op, overload: Overload, arguments: &[Value]) -> Callee {
         match op.require(overload, self.kind, self.highest_model) {
             Ok(model) => self.model = self.model.max(model),
             Err(error) => self.fail(error),
@@ -249,9 +254,7 @@ impl Module {
         });
         let result = self.functions[function].result;
         self.note(result);
-        if class.parameters.contains(&Slot::T) || class.parameters.contains(&Slot::F64) {
-            self.note(Type::of(overload));
-        }
+        arguments.iter().for_each(|argument| self.note(argument.ty));
         let callee = Callee { opcode: self.int(op.info().opcode), result, function: function as u16 };
         self.callees.push(callee);
         self.callee_index.0[op as usize][overload as usize] = self.callees.len() as u16;

@@ -1,7 +1,10 @@
 //! The table of DXIL operations: the one source of their names, declarations and rules.
 //!
 //! The facts are those of DirectXShaderCompiler's `hctdb.py`. Ray tracing, mesh shaders, work graphs,
-//! sampler feedback, packed bytes, the leftovers of DXBC and `WavePrefixBitCount` are left out.
+//! view instancing, sampler feedback, packed bytes, the leftovers of DXBC and `WavePrefixBitCount` are left out.
+
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
@@ -395,8 +398,8 @@ operations! {
     wavePrefixOp(T I8 I8) -> T, Writes { 121 WavePrefixOp 0..=8 [FLOATS INTS] [ALL] WAVE; }
     quadReadLaneAt(T I32) -> T, Writes { 122 QuadReadLaneAt 0..=8 [ANY] [PS CS] WAVE UNIFORM_INPUTS; }
     quadOp(T I8) -> T, Writes { 123 QuadOp 0..=8 [FLOATS INTS] [PS CS] WAVE; }
-    bitcastI16toF16(I16) -> F16, ReadNone { 124 BitcastI16toF16 0..=8 [VOID] [ALL]; }
-    bitcastF16toI16(F16) -> I16, ReadNone { 125 BitcastF16toI16 0..=8 [VOID] [ALL]; }
+    bitcastI16toF16(I16) -> F16, ReadNone { 124 BitcastI16toF16 2..=8 [VOID] [ALL]; }
+    bitcastF16toI16(F16) -> I16, ReadNone { 125 BitcastF16toI16 2..=8 [VOID] [ALL]; }
     bitcastI32toF32(I32) -> F32, ReadNone { 126 BitcastI32toF32 0..=8 [VOID] [ALL]; }
     bitcastF32toI32(F32) -> I32, ReadNone { 127 BitcastF32toI32 0..=8 [VOID] [ALL]; }
     bitcastI64toF64(I64) -> F64, ReadNone { 128 BitcastI64toF64 0..=8 [VOID] [ALL]; }
@@ -408,7 +411,6 @@ operations! {
     legacyDoubleToUInt32(F64) -> I32, ReadNone { 134 LegacyDoubleToUInt32 0..=8 [VOID] [ALL]; }
     waveAllOp(I1) -> I32, Writes { 135 WaveAllBitCount 0..=8 [VOID] [ALL] WAVE; }
     attributeAtVertex(I32 I32 I8 I8) -> T, ReadNone { 137 AttributeAtVertex 1..=8 [F16 F32 I32 I16] [PS]; }
-    viewID() -> I32, ReadNone { 138 ViewID 1..=8 [I32] [VS HS DS GS PS]; }
     rawBufferLoad(Handle I32 I32 I8 I32) -> ResRet, ReadOnly {
         139 RawBufferLoad 2..=8 [F16 F32 I16 I32 F64@3 I64@3] [ALL];
     }
