@@ -2,6 +2,7 @@
 
 use reglaze::Domain;
 use reglaze_replay::case::Topology;
+use reglaze_testkit::Choices;
 
 use crate::harness::{BUFFER, DESCRIPTOR, Scene, ir, pass_vertices, targets, words};
 
@@ -135,5 +136,73 @@ fn each_invocation_writes_memory_once() {
             assert_eq!(crate::harness::pixels(&renderer, 0), [expected; 16]);
             assert_eq!(words(&renderer.read_memory(BUFFER).unwrap())[0], 1 + 2 + 4);
         }
+    }
+}
+
+/// A random control shader with no races, and what plain arithmetic makes of it.
+struct Model {
+    text: String,
+    /// The name of each value, and what each invocation has in it.
+    values: Vec<(String, [f32; 3])>,
+    /// `generic0.x` and `generic2.y` of each point, then `patch0.x` and `patch0.y` three times.
+    state: [[f32; 3]; 4],
+}
+
+impl Model {
+    const WORDS: [&str; 4] = ["generic0.x", "generic2.y", "patch0.x", "patch0.y"];
+
+    fn new(choices: &mut Choices) -> Self {
+        let text = "%is0: bool = ucompare [equal] %id, 0; %is1: bool = ucompare [equal] %id, 1
+            store_attribute [generic0.x] 0.0; store_attribute [generic2.y] 0.0
+            store_patch [patch0.x] 0.0; store_patch [patch0.y] 0.0";
+        let mut model =
+            Self { text: text.into(), values: vec![("%in".into(), INPUTS)], state: [[0.0; 3]; 4] };
+        for _ in 0..1 + choices.below(4) {
+            model.text += "; barrier";
+            let is_written = [(); 4].map(|()| choices.one_in(2));
+            for word in 0..4 {
+                if is_written[word] { model.store(choices, word) } else { model.load(choices, word) }
+            }
+        }
+        model
+    }
+
+    fn load(&mut self, choices: &mut Choices, word: usize) {
+        let (name, (other, others)) = (format!("%v{}", self.values.len()), choices.pick(&self.values));
+        let (vertex, points) = choices.pick(&[("%id", [0, 1, 2]), ("%next", [1, 2, 0]), ("1", [1; 3])]);
+        let load = if word < 2 {
+            format!("output [{}] {vertex}", Self::WORDS[word])
+        } else {
+            format!("patch [{}]", Self::WORDS[word])
+        };
+        self.text += &format!("; {name}_: f32 = load_{load}; {name}: f32 = ffma {name}_, 2.0, {other}");
+        self.values.push((name, [0, 1, 2].map(|id| self.state[word][points[id]] * 2.0 + others[id])));
+    }
+
+    fn store(&mut self, choices: &mut Choices, word: usize) {
+        let (name, values) =
+            self.values[self.values.len() - 1 - choices.below(self.values.len().min(3))].clone();
+        let writer = choices.below(if word < 2 { 6 } else { 3 });
+        let store =
+            format!("store_{} [{}] {name}", if word < 2 { "attribute" } else { "patch" }, Self::WORDS[word]);
+        match ["%is0", "%is1", "%last"].get(writer) {
+            Some(condition) => self.text += &format!("; if {condition}; {store}; end_if"),
+            None => self.text += &format!("; {store}"),
+        }
+        match writer {
+            3.. => self.state[word] = values,
+            _ if word < 2 => self.state[word][writer] = values[writer],
+            _ => self.state[word] = [values[writer]; 3],
+        }
+    }
+}
+
+#[test]
+fn random_exchanges_give_what_a_plain_model_does() {
+    for seed in 0..40 {
+        let Model { text, state: [[a, b, c], _, [patch, ..], _], .. } =
+            Model::new(&mut Choices::seeded(seed, 100));
+        println!("{text}");
+        check(&text, [a, b, c, patch]);
     }
 }
