@@ -18,12 +18,14 @@ pub trait GuestState {
         None
     }
 
-    /// A word of a constant buffer, if it is known. Only the tables of indirect branches are asked for.
+    /// A word of a constant buffer, if it is known. Only the tables of indirect branches are asked for,
+    /// and the masks in slot 1 that handles are made with.
     fn constant_word(&mut self, _address: ConstantAddress) -> Option<u32> {
         None
     }
 
-    /// The size of the buffer bound to a constant slot in bytes, if it is known. It bounds arrays of handles.
+    /// The size of the buffer bound to a constant slot in bytes, if it is known. It bounds arrays of handles,
+    /// which are otherwise taken to have 32.
     fn constant_buffer_size(&mut self, _slot: u8) -> Option<u32> {
         None
     }

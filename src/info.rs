@@ -55,6 +55,8 @@ bitflags! {
         const ATOMIC64 = 1 << 8;
         /// A texture is read through its sampler.
         const SAMPLED = 1 << 9;
+        /// A sample or fetch has a texel offset that varies. Translation leaves none.
+        const VARIABLE_OFFSET = 1 << 10;
     }
 }
 

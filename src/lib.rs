@@ -8,6 +8,7 @@ mod compiler;
 mod error;
 pub mod frontend;
 mod guest;
+mod handles;
 mod host;
 mod info;
 pub mod interpreter;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use bitvec::{BitArr, array::BitArray};
 
-use super::Type;
+use super::{Stage, Type};
 
 /// One 32-bit word of a vertex or fragment. The last field of a vector attribute is its component, from 0 to 3.
 ///
@@ -112,6 +112,38 @@ impl Attribute {
     /// Whether the attribute is a colour, fog or texture coordinate, which hosts have no place for.
     pub const fn is_legacy(self) -> bool {
         matches!(self, Self::Color(..) | Self::Fog | Self::TexCoord(..))
+    }
+
+    /// Whether each vertex carries the attribute from stage to stage.
+    pub const fn is_of_vertex(self) -> bool {
+        matches!(self, Self::Position(_) | Self::PointSize | Self::Generic(..) | Self::ClipDistance(_))
+            || self.is_legacy()
+    }
+
+    /// Whether a program of `stage` can load the attribute.
+    pub const fn is_input_of(self, stage: Stage) -> bool {
+        use Attribute::*;
+        match stage {
+            Stage::Vertex => matches!(self, Generic(..) | VertexId | InstanceId) || self.is_legacy(),
+            Stage::TessControl | Stage::Geometry => self.is_of_vertex() || matches!(self, PrimitiveId),
+            Stage::TessEval => self.is_of_vertex() || matches!(self, PrimitiveId | TessCoord(_)),
+            Stage::Fragment => {
+                !matches!(self, PointSize | TessCoord(_) | InstanceId | VertexId | ViewportMask)
+            }
+            Stage::Compute => false,
+        }
+    }
+
+    /// Whether a program of `stage` can store the attribute.
+    pub const fn is_output_of(self, stage: Stage) -> bool {
+        match (self, stage) {
+            (_, Stage::Fragment | Stage::Compute) => false,
+            (Self::Layer | Self::ViewportIndex | Self::ViewportMask, _) => {
+                !matches!(stage, Stage::TessControl)
+            }
+            (Self::PrimitiveId, _) => matches!(stage, Stage::Geometry),
+            _ => self.is_of_vertex(),
+        }
     }
 }
 

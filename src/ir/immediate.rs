@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use super::{Attribute, Patch, Type};
+use super::{Attribute, Patch, Stage, Type};
 
 /// A value that an instruction carries in itself.
 pub trait Immediate: Copy {
@@ -144,6 +144,21 @@ system_values! {
     DrawIndex: U32,
     /// -1 with [`PipelineState::y_negate`](crate::PipelineState::y_negate), or else 1.
     YDirection: F32,
+}
+
+impl SystemValue {
+    /// Whether a program of `stage` can read the value.
+    pub const fn exists_in(self, stage: Stage) -> bool {
+        use SystemValue::*;
+        match self {
+            ThreadId | GroupId | ThreadIdInGroup | FlatThreadIdInGroup => matches!(stage, Stage::Compute),
+            InvocationId => matches!(stage, Stage::TessControl | Stage::Geometry),
+            InputVertices => matches!(stage, Stage::TessControl | Stage::TessEval | Stage::Geometry),
+            SampleId | SamplePosition | SampleMask => matches!(stage, Stage::Fragment),
+            BaseVertex | BaseInstance | DrawIndex => matches!(stage, Stage::Vertex),
+            LaneId | YDirection => true,
+        }
+    }
 }
 
 /// The place of a word in a constant buffer.

@@ -158,6 +158,14 @@ impl Code {
         value.is_constant().then(|| self.insts[value.index()].constant_bits())
     }
 
+    /// Whether `value` is a constant, or a vector of constants.
+    pub fn is_constant_vector(&self, value: Value) -> bool {
+        let definition = &self[value];
+        value.is_constant()
+            || definition.opcode == Opcode::Construct
+                && self.operands(definition).iter().all(|part| part.is_constant())
+    }
+
     pub(crate) fn operands_mut(&mut self, index: usize) -> &mut [Value] {
         let inst = &mut self.insts[index];
         if inst.is_pooled() {

@@ -1,6 +1,8 @@
 //! A finished program, and the facts about it that its instructions don't hold.
 
-use super::{Attribute, AttributeMask, Code, ConstantAddress, Inst, Opcode, Resources, StorageBuffer, Value};
+use super::{
+    Attribute, AttributeMask, Code, ConstantAddress, Inst, Opcode, Patch, Resources, StorageBuffer, Value,
+};
 
 /// The lanes of a warp, until the passes have fitted a program to its host.
 pub const WARP_SIZE: u32 = 32;
@@ -130,6 +132,11 @@ impl Layout {
         let start = self.shared_memory_size.saturating_add(3) & !3;
         self.shared_memory_size = start.saturating_add(bytes);
         start
+    }
+
+    /// The words of the patch that an indexed load or store can reach.
+    pub fn indexed_patches(&self) -> impl Iterator<Item = Patch> + use<> {
+        (0..Patch::Generic(0, 0).word() + 4 * self.patches.min(Patch::GENERICS)).filter_map(Patch::from_word)
     }
 
     /// How the fragment input `attribute` is interpolated.

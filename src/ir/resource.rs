@@ -84,6 +84,13 @@ pub enum Source {
 }
 
 impl Source {
+    /// The most textures that a handle can name.
+    pub const MOST_POOL_TEXTURES: u32 = 1 << 20;
+    /// The most samplers that a handle can name.
+    pub const MOST_POOL_SAMPLERS: u32 = 1 << 12;
+    /// For a handle that a front end has not traced. Translation traces it, or asks the guest for the pool's sizes.
+    pub const UNSIZED_POOL: Self = Self::Pool { textures: u32::MAX, samplers: u32::MAX };
+
     /// The number of texture or image descriptors.
     pub const fn count(&self) -> u32 {
         match *self {
@@ -183,6 +190,22 @@ pub enum ImageFormat {
     Rgb10A2Unorm, Rgb10A2Uint, Rg11B10Float,
 }
 
+impl ImageFormat {
+    /// The size of a texel.
+    pub const fn bytes(self) -> u32 {
+        use ImageFormat::*;
+        match self {
+            R8Unorm | R8Snorm | R8Uint | R8Sint => 1,
+            Rg8Unorm | Rg8Snorm | Rg8Uint | Rg8Sint | R16Unorm | R16Snorm | R16Uint | R16Sint | R16Float => 2,
+            Rgba8Unorm | Rgba8Snorm | Rgba8Uint | Rgba8Sint | Rg16Unorm | Rg16Snorm | Rg16Uint | Rg16Sint
+            | Rg16Float | R32Uint | R32Sint | R32Float | Rgb10A2Unorm | Rgb10A2Uint | Rg11B10Float => 4,
+            Rgba16Unorm | Rgba16Snorm | Rgba16Uint | Rgba16Sint | Rgba16Float | Rg32Uint | Rg32Sint
+            | Rg32Float => 8,
+            Rgba32Uint | Rgba32Sint | Rgba32Float => 16,
+        }
+    }
+}
+
 /// A texture that is sampled, fetched from or queried.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -245,7 +268,7 @@ pub struct TextureOperands {
     pub bias: Value,
     /// The depth to compare with. A sample then gives one float.
     pub compare: Value,
-    /// [`TextureType::dimensions`] signed texel offsets. Only a gather's may vary.
+    /// [`TextureType::dimensions`] signed texel offsets. In a translated shader, only a gather's vary.
     pub offset: Value,
     /// The derivatives of the coordinates in x.
     pub ddx: Value,

@@ -3,7 +3,7 @@
 use crate::info::{Features, Info, Usage, Used};
 use crate::ir::{
     Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, Patch, Program, Space, Stage,
-    SystemValue, TextureUse, Type, Value, Width,
+    SystemValue, TextureOperands, TextureUse, Type, Value, Width,
 };
 
 /// More writable resources than this need [`Features::MANY_UAVS`].
@@ -61,9 +61,9 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
         }
         LoadPatch | StorePatch => visit_patch(info, inst.immediate(), inst.opcode == StorePatch),
         LoadPatchIndexed | StorePatchIndexed => {
-            let reachable = (0..layout.patches.min(Patch::GENERICS) * 4 + Patch::Generic(0, 0).word())
-                .filter_map(Patch::from_word);
-            reachable.for_each(|patch| visit_patch(info, patch, inst.opcode == StorePatchIndexed));
+            layout
+                .indexed_patches()
+                .for_each(|patch| visit_patch(info, patch, inst.opcode == StorePatchIndexed));
         }
         StoreColor => info.stores_color[inst.imm as usize / 4 % 8] |= 1 << (inst.imm % 4),
         SystemValue => info.system_values |= 1 << (inst.imm % 32),
@@ -85,6 +85,11 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
             {
                 let sampled = matches!(inst.opcode, Sample | Gather | TextureLod);
                 texture.usage |= if sampled { Usage::READ | Usage::SAMPLED } else { Usage::READ };
+                let code = program.code();
+                let offset = TextureOperands::from_slice(code.operands(inst)).offset;
+                if offset != Value::NONE && inst.opcode != Gather && !code.is_constant_vector(offset) {
+                    texture.usage |= Usage::VARIABLE_OFFSET;
+                }
             }
         }
         ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap => {

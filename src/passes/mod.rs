@@ -6,7 +6,11 @@
 mod addresses;
 mod collect_info;
 mod dead_code;
+mod handles;
+mod indexed_attributes;
+mod lockstep;
 mod rewrite;
+mod texel_offsets;
 
 use self::addresses::Addresses;
 use self::collect_info::collect_shader_info;
@@ -43,11 +47,21 @@ pub struct Passes {
 
 impl Passes {
     /// Turns the draft into a program that suits any host and pipeline.
-    pub fn after_translation(&mut self, _guest: &mut dyn GuestState) -> Result<Unit<'_>> {
+    pub fn after_translation(&mut self, guest: &mut dyn GuestState) -> Result<Unit<'_>> {
         self.ir.end_body()?;
         self.addresses.bind(&mut self.ir);
         self.finish_draft()?;
-        Ok(Unit { passes: self, original: None })
+        let mut unit = Unit { passes: self, original: None };
+        if handles::is_needed(unit.info()) {
+            unit.rewrite(handles::TraceHandles(guest))?;
+        }
+        if texel_offsets::is_needed(unit.info()) {
+            unit.rewrite(texel_offsets::lower_texel_offsets)?;
+        }
+        if lockstep::is_needed(unit.program()) {
+            unit.rewrite(lockstep::Lockstep::default())?;
+        }
+        Ok(unit)
     }
 
     /// Fits a program to the host and its pipeline.
@@ -58,6 +72,9 @@ impl Passes {
         context: Context,
     ) -> Result<Unit<'a>> {
         let mut unit = Unit { passes: self, original: Some((program, info)) };
+        if indexed_attributes::is_needed(info) {
+            unit.rewrite(indexed_attributes::lower_indexed_attributes)?;
+        }
         if !info.global_memory.is_empty() && !context.host.has(Capabilities::DEVICE_ADDRESSES) {
             addresses::search(&mut unit)?;
         }

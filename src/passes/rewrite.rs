@@ -51,6 +51,9 @@ pub trait Rewrite {
         ty
     }
 
+    /// Builds what comes before the instruction at `index` of the old program, which may be a marker or a phi.
+    fn before(&mut self, _ir: &mut Builder, _code: &Code, _index: usize) {}
+
     /// Builds what replaces `old`, and returns its value. It sees `Return`, but no phi or other marker.
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value>;
 }
@@ -116,6 +119,7 @@ impl Rewriter {
         let mut opened = 0;
         let mut operands = SmallVec::<[Value; 9]>::new();
         for (value, inst) in program.body() {
+            pass.before(ir, code, value.index());
             if (inst.opcode as u8) < Opcode::Return as u8 {
                 self.structure(code, value.index(), &mut opened, ir, pass);
                 ir.status()?;

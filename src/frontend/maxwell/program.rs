@@ -142,7 +142,10 @@ impl Program<'_> {
         let translator = &mut self.translator;
         let pred = if Opcode::of(word).is_some_and(Opcode::has_guard) { guard(word) } else { Pred::TRUE };
         if let Some(run) = open {
-            if pred.index == run.pred.index && translator.pred(run.register) == run.value {
+            if pred.index == run.pred.index
+                && translator.pred(run.register) == run.value
+                && !translator.may_follow_barrier(word)
+            {
                 if pred == run.pred {
                     return open;
                 }

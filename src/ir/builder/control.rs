@@ -10,6 +10,8 @@ use crate::limits::Limit;
 
 /// An `if` whose arms are pure and no longer than this, dead instructions included, becomes selects.
 const MOST_SPECULATED: usize = 40;
+/// How many of the open constructs are searched for a condition.
+const MOST_CONDITIONS: usize = 4;
 
 /// The edges to one marker, each with the variables that differ from the start of the construct.
 #[derive(Debug, Default)]
@@ -94,6 +96,16 @@ impl Builder {
     /// Whether execution can get to this point. What is built where it can't is dropped.
     pub fn is_reachable(&self) -> bool {
         self.constructs.unreachable_from.is_none()
+    }
+
+    /// Whether `condition` holds here, if one of the innermost constructs is an `if` on it.
+    pub(crate) fn known_condition(&self, condition: Value) -> Option<bool> {
+        let open = self.constructs.stack[..self.constructs.depth].iter().rev().take(MOST_CONDITIONS);
+        open.filter(|construct| matches!(construct.kind, Kind::If | Kind::Else)).find_map(|construct| {
+            let marker = &self.code.insts[construct.marker];
+            (marker.args[0] == condition)
+                .then(|| marker.immediate::<bool>() == (construct.kind == Kind::Else))
+        })
     }
 
     /// Runs what follows only if `condition` holds, up to [`begin_else`](Self::begin_else) or [`end_if`](Self::end_if).

@@ -3,6 +3,7 @@
 
 mod control;
 mod fold;
+mod low_bits;
 mod numbering;
 mod operations;
 mod variables;

@@ -208,15 +208,7 @@ impl Check<'_> {
                 "only 2D textures and cubes can be gathered from",
             );
         }
-        require(!has(offset) || self.is_constant(offset), "only a gather's offset may vary")
-    }
-
-    fn is_constant(&self, value: Value) -> bool {
-        let code = &self.program.code;
-        let definition = &code[value];
-        value.is_constant()
-            || definition.opcode == Opcode::Construct
-                && code.operands(definition).iter().all(|part| part.is_constant())
+        Ok(())
     }
 
     fn image(&self) -> Result {

@@ -13,7 +13,7 @@ pub(super) fn check(program: &Program, inst: &Inst) -> Result {
     }
     let sees_vertices = matches!(stage, Stage::TessControl | Stage::TessEval | Stage::Geometry);
     let needs_vertex = match opcode {
-        Opcode::LoadAttribute => sees_vertices && is_of_vertex(inst.immediate()),
+        Opcode::LoadAttribute => sees_vertices && inst.immediate::<Attribute>().is_of_vertex(),
         Opcode::LoadAttributeIndexed => sees_vertices,
         Opcode::LoadOutput | Opcode::LoadOutputIndexed => stage == Stage::TessControl,
         _ => return Ok(()),
@@ -30,12 +30,12 @@ fn has_instruction(stage: Stage, inst: &Inst, operands: &[Value]) -> bool {
     use Stage::*;
     let has_vertex_outputs = stage < Fragment;
     match inst.opcode {
-        LoadAttribute => has_input(stage, inst.immediate()),
+        LoadAttribute => inst.immediate::<Attribute>().is_input_of(stage),
         LoadAttributeIndexed => stage != Compute,
-        LoadOutput | StoreAttribute => has_vertex_outputs && has_output(stage, inst.immediate()),
+        LoadOutput | StoreAttribute => inst.immediate::<Attribute>().is_output_of(stage),
         LoadOutputIndexed | StoreAttributeIndexed => has_vertex_outputs,
         InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
-            stage == Fragment && has_input(stage, inst.immediate())
+            stage == Fragment && inst.immediate::<Attribute>().is_input_of(stage)
         }
         LoadPatch | LoadPatchIndexed => matches!(stage, TessControl | TessEval),
         StorePatch | StorePatchIndexed => stage == TessControl,
@@ -46,50 +46,11 @@ fn has_instruction(stage: Stage, inst: &Inst, operands: &[Value]) -> bool {
             let TextureOperands { lod, ddx, .. } = TextureOperands::from_slice(operands);
             stage == Fragment || lod != Value::NONE || ddx != Value::NONE
         }
-        Opcode::SystemValue => has_system_value(stage, inst.immediate()),
+        Opcode::SystemValue => inst.immediate::<self::SystemValue>().exists_in(stage),
         Barrier => matches!(stage, Compute | TessControl),
         Load | Store | Atomic | CompareSwap => {
             stage == Compute || inst.immediate::<Access>().space != Space::Shared
         }
         _ => true,
-    }
-}
-
-/// Whether each vertex carries the attribute from stage to stage.
-fn is_of_vertex(attribute: Attribute) -> bool {
-    use Attribute::*;
-    matches!(attribute, Position(_) | PointSize | Generic(..) | ClipDistance(_)) || attribute.is_legacy()
-}
-
-fn has_input(stage: Stage, attribute: Attribute) -> bool {
-    use Attribute::*;
-    match stage {
-        Stage::Vertex => matches!(attribute, Generic(..) | VertexId | InstanceId) || attribute.is_legacy(),
-        Stage::TessControl | Stage::Geometry => is_of_vertex(attribute) || attribute == PrimitiveId,
-        Stage::TessEval => is_of_vertex(attribute) || matches!(attribute, PrimitiveId | TessCoord(_)),
-        Stage::Fragment => {
-            !matches!(attribute, PointSize | TessCoord(_) | InstanceId | VertexId | ViewportMask)
-        }
-        Stage::Compute => false,
-    }
-}
-
-fn has_output(stage: Stage, attribute: Attribute) -> bool {
-    match attribute {
-        Attribute::Layer | Attribute::ViewportIndex | Attribute::ViewportMask => stage != Stage::TessControl,
-        Attribute::PrimitiveId => stage == Stage::Geometry,
-        _ => is_of_vertex(attribute),
-    }
-}
-
-fn has_system_value(stage: Stage, value: SystemValue) -> bool {
-    use SystemValue::*;
-    match value {
-        ThreadId | GroupId | ThreadIdInGroup | FlatThreadIdInGroup => stage == Stage::Compute,
-        InvocationId => matches!(stage, Stage::TessControl | Stage::Geometry),
-        InputVertices => matches!(stage, Stage::TessControl | Stage::TessEval | Stage::Geometry),
-        SampleId | SamplePosition | SampleMask => stage == Stage::Fragment,
-        BaseVertex | BaseInstance | DrawIndex => stage == Stage::Vertex,
-        LaneId | YDirection => true,
     }
 }

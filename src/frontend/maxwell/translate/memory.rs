@@ -136,7 +136,7 @@ impl Translator<'_> {
 
     fn global(&mut self, address: Value) -> Place {
         if self.ir.layout().descriptor_table.is_none() {
-            let is_nvn = self.guest.texture_handle_slot() == NVN_HANDLE_SLOT;
+            let is_nvn = self.handle_slot() == NVN_HANDLE_SLOT;
             let layout = self.ir.layout_mut();
             layout.descriptor_table = Some(descriptor_table(layout.stage, is_nvn));
         }

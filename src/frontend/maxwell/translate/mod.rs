@@ -1,19 +1,26 @@
 //! What each instruction means, in IR. Control flow and guards are handled by the caller.
 
 mod atomic;
+mod attribute;
 mod barrier;
 mod constant;
 mod flags;
+mod fragment;
+mod handle;
 mod memory;
 mod operands;
+mod surface;
+mod system;
+mod texture;
 mod warp;
 
+use self::fragment::FragmentState;
 use self::operands::Registers;
 use super::header::Header;
 use super::isa::Instruction;
 use crate::error::{Error, Result};
 use crate::guest::GuestState;
-use crate::ir::{Builder, Layout};
+use crate::ir::{Builder, Layout, Stage};
 
 /// Translates the instructions of one program.
 pub(super) struct Translator<'a> {
@@ -26,6 +33,11 @@ pub(super) struct Translator<'a> {
     registers: Registers,
     /// The first instruction to name a constant buffer that does not exist.
     bad_slot: Option<u32>,
+    /// The constant slot of texture handles, once it has been asked for.
+    handle_slot: Option<u8>,
+    /// Whether an `ALD` has read an output back.
+    has_loaded_outputs: bool,
+    fragment: FragmentState,
     /// The word of shared memory that barriers count in, once one does.
     reduction_counter: Option<u32>,
 }
@@ -35,11 +47,25 @@ impl<'a> Translator<'a> {
     pub fn new(ir: &'a mut Builder, guest: &'a mut dyn GuestState, header: Header, layout: Layout) -> Self {
         ir.reset(layout);
         let registers = Registers::declare(ir);
-        Self { ir, guest, header, address: 0, registers, bad_slot: None, reduction_counter: None }
+        let mut translator = Self {
+            ir,
+            guest,
+            header,
+            address: 0,
+            registers,
+            bad_slot: None,
+            reduction_counter: None,
+            handle_slot: None,
+            has_loaded_outputs: false,
+            fragment: FragmentState::default(),
+        };
+        translator.clear_clip_distances();
+        translator
     }
 
     /// Ends the program.
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        self.cancel_perspective_pairs();
         match self.bad_slot {
             Some(address) => Err(Error::Unsupported { address, what: "a constant buffer slot above 17" }),
             None => Ok(()),
@@ -54,8 +80,33 @@ impl<'a> Translator<'a> {
             // Floats, halves, doubles and conversions
 
             // Attributes, system registers and geometry
+            Instruction::Ald(i) => self.ald(i),
+            Instruction::Ast(i) => self.ast(i),
+            Instruction::Al2p(i) => self.al2p(i),
+            Instruction::Isberd(i) => self.isberd(i),
+            Instruction::Out(i) => self.out(i),
+            Instruction::Ipa(i) => self.ipa(i),
+            Instruction::Pixld(i) => self.pixld(i),
+            Instruction::Kil(i) => self.kil(i),
+            Instruction::S2r(i) => self.read_system_register(i.dest(), i.register()),
+            Instruction::Cs2r(i) => self.read_system_register(i.dest(), i.register()),
 
             // Textures and surfaces
+            Instruction::Tex(i) => self.tex(i),
+            Instruction::Texs(i) => self.texs(i),
+            Instruction::Tld(i) => self.tld(i),
+            Instruction::Tlds(i) => self.tlds(i),
+            Instruction::Tld4(i) => self.tld4(i),
+            Instruction::Tld4s(i) => self.tld4s(i),
+            Instruction::Txd(i) => self.txd(i),
+            Instruction::Tmml(i) => self.tmml(i),
+            Instruction::Txq(i) => self.txq(i),
+            Instruction::Suld(i) => self.suld(i),
+            Instruction::Sust(i) => self.sust(i),
+            Instruction::Sured(i) => self.sured(i),
+            Instruction::Suatom(i) => self.suatom(i),
+            Instruction::SuatomCas(i) => self.suatom_cas(i),
+            Instruction::Txa(_) => Err(self.unsupported("TXA, which reads coverage samples that hosts lack")),
 
             // Memory, barriers and warps
             Instruction::Ldc(i) => self.ldc(i),
@@ -104,7 +155,14 @@ impl<'a> Translator<'a> {
 
     /// Builds what happens at `EXIT`, before the program returns.
     pub fn exit(&mut self) -> Result<()> {
+        if self.stage() == Stage::Fragment {
+            self.store_fragment_outputs();
+        }
         Ok(())
+    }
+
+    fn stage(&self) -> Stage {
+        self.ir.layout().stage
     }
 
     /// The error for a current instruction that asks for `what`.

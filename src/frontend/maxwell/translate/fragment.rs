@@ -1,0 +1,330 @@
+//! The inputs and outputs of fragment programs.
+//!
+//! The guest interpolates `value / w` and `1 / w` on the screen, and multiplies the first by the reciprocal of the
+//! second itself. The host hands over `value`, so `IPA` multiplies it by `1 / w` again, and the pair cancels.
+
+use super::Translator;
+use super::attribute::{Word, attribute_at};
+use crate::error::Result;
+use crate::frontend::maxwell::isa::{
+    ConditionCode, Ipa, IpaLocation, IpaOp, Kil, PixelQuery, Pixld, Pred, Reg,
+};
+use crate::ir::{Attribute, Inst, Interpolation, Opcode, Relation, Stage, SystemValue, Type, Value};
+
+const INVERSE_W: Attribute = Attribute::Position(3);
+
+/// An offset within the pixel has x in its low half and y in its high half, with this many fraction bits.
+const OFFSET_FRACTION_BITS: u32 = 12;
+
+/// What a fragment program's instructions have to know of each other.
+#[derive(Default)]
+pub(super) struct FragmentState {
+    /// One bit for each vector of attributes whose interpolation is in the layout.
+    declared: u64,
+    /// Whether a product with `1 / w` was built, which a later one may cancel.
+    has_divided_inputs: bool,
+    /// The offset that `PIXLD.OFFSET` gave last, and its sample.
+    sample_offset: Option<(Value, Value)>,
+}
+
+/// Where in the pixel an input is interpolated.
+#[derive(Clone, Copy)]
+enum Location {
+    Center,
+    Centroid,
+    Sample(Value),
+    /// In sixteenths of a pixel.
+    Offset([Value; 2]),
+}
+
+impl Translator<'_> {
+    pub(super) fn ipa(&mut self, ipa: Ipa) -> Result<()> {
+        self.require_fragment("IPA outside a fragment program")?;
+        if ipa.pred() != Pred::TRUE {
+            return Err(self.unsupported("IPA with a predicate operand"));
+        }
+        let location = self.location(ipa);
+        let word = match ipa.indexed() {
+            true => self.attribute_word(ipa.index(), 0),
+            false => Word::Known(ipa.offset() / 4),
+        };
+        let (input, interpolation) = match word {
+            Word::Known(word) => self.fragment_input(attribute_at(word), ipa.op(), location)?,
+            Word::Computed(word) => self.indexed_fragment_input(word, ipa.op(), location)?,
+        };
+        let is_divided = interpolation == Interpolation::Perspective && ipa.op() != IpaOp::Constant;
+        let multiplies = matches!(ipa.op(), IpaOp::Multiply | IpaOp::ShadeControl);
+        let multiplier = multiplies.then(|| self.freg(ipa.multiplier()));
+        let mut value = input;
+        if !is_divided || !multiplier.is_some_and(|multiplier| self.is_w(multiplier)) {
+            if is_divided {
+                let inverse_w = self.ir.load_attribute(INVERSE_W, Value::NONE);
+                value = self.ir.fmul(value, inverse_w);
+                self.fragment.has_divided_inputs = true;
+            }
+            value = multiplier.map_or(value, |multiplier| self.ir.fmul(value, multiplier));
+        }
+        if ipa.saturate() {
+            value = self.ir.saturate(value);
+        }
+        self.set_reg(ipa.dest(), value);
+        Ok(())
+    }
+
+    pub(super) fn pixld(&mut self, pixld: Pixld) -> Result<()> {
+        self.require_fragment("PIXLD outside a fragment program")?;
+        let (index, offset) = (self.reg(pixld.index()), self.ir.u32(pixld.offset() as u32));
+        let sample = self.ir.iadd(index, offset);
+        if pixld.query() != PixelQuery::Covered && pixld.dest_pred() != Pred::TRUE {
+            return Err(self.unsupported("the predicate result of this PIXLD"));
+        }
+        let value = match pixld.query() {
+            PixelQuery::SampleIndex => self.ir.system_value(SystemValue::SampleId),
+            PixelQuery::CoverageMask => self.ir.system_value(SystemValue::SampleMask),
+            PixelQuery::Covered => {
+                let [one, last] = [1, 31].map(|number| self.ir.u32(number));
+                let (mask, bit) = (self.ir.system_value(SystemValue::SampleMask), self.ir.and(sample, last));
+                let covered = self.ir.ubit_extract(mask, bit, one);
+                let holds = self.ir.ucompare(Relation::EQUAL, covered, one);
+                self.set_pred(pixld.dest_pred(), holds);
+                covered
+            }
+            PixelQuery::SampleOffset => {
+                let offset = self.sample_offset(sample);
+                self.fragment.sample_offset = Some((offset, sample));
+                offset
+            }
+            PixelQuery::SampleCount | PixelQuery::CentroidOffset => {
+                return Err(self.unsupported("PIXLD of the sample count or the centroid's offset"));
+            }
+        };
+        self.set_reg(pixld.dest(), value);
+        Ok(())
+    }
+
+    /// Discards the fragment. As on the guest, its thread goes on as a helper.
+    pub(super) fn kil(&mut self, kil: Kil) -> Result<()> {
+        self.require_fragment("KIL outside a fragment program")?;
+        if kil.condition() == ConditionCode::True {
+            self.ir.demote();
+        } else {
+            let holds = self.test_flags(kil.condition())?;
+            self.ir.begin_if(holds);
+            self.ir.demote();
+            self.ir.end_if();
+        }
+        Ok(())
+    }
+
+    /// Stores the registers from `R0` up: four for each target with any component, then sample mask and depth.
+    pub(super) fn store_fragment_outputs(&mut self) {
+        let (mask, mut next) = (self.header.color_mask(), Reg(0));
+        for target in (0..8).filter(|target| mask >> (4 * target) & 0xf != 0) {
+            for slot in (4 * target..4 * target + 4).filter(|slot| mask >> slot & 1 != 0) {
+                let value = self.freg(next.offset(slot as u8 % 4));
+                self.ir.store_color(slot, value);
+            }
+            next = next.offset(4);
+        }
+        if self.header.writes_sample_mask() {
+            let mask = self.reg(next);
+            self.ir.store_sample_mask(mask);
+        }
+        if self.header.writes_depth() {
+            let depth = self.freg(next.offset(1));
+            self.ir.store_depth(depth);
+        }
+    }
+
+    /// Cancels the pairs that `IPA` could not: those across a loop's header, and those that end in `FMUL` or `FFMA`.
+    /// Their rounding would be visible.
+    pub(super) fn cancel_perspective_pairs(&mut self) {
+        if !self.fragment.has_divided_inputs {
+            return;
+        }
+        for index in 0..self.ir.code.insts.len() {
+            let inst = self.ir.code.insts[index];
+            if !matches!(inst.opcode, Opcode::FMul | Opcode::FFma) || inst.ty != Type::F32 {
+                continue;
+            }
+            let [a, b, addend] = inst.args;
+            let cancel = |divided, w| self.undivided(divided).filter(|_| self.is_w(w));
+            if let Some(input) = cancel(a, b).or_else(|| cancel(b, a)) {
+                self.ir.code.insts[index] = match inst.opcode {
+                    Opcode::FMul => Inst::new(Opcode::Alias, Type::F32, 0, [input]),
+                    _ => Inst::new(Opcode::FAdd, Type::F32, 0, [input, addend]),
+                };
+            }
+        }
+    }
+
+    fn require_fragment(&self, otherwise: &'static str) -> Result<()> {
+        if self.stage() == Stage::Fragment { Ok(()) } else { Err(self.unsupported(otherwise)) }
+    }
+
+    fn is_inverse_w(&self, value: Value) -> bool {
+        let def = self.ir.def(self.ir.resolve(value));
+        def.opcode == Opcode::LoadAttribute && def.imm == INVERSE_W.word().into()
+    }
+
+    fn is_w(&self, value: Value) -> bool {
+        self.ir.matches(self.ir.resolve(value), Opcode::FDiv).is_some_and(|[one, divisor]| {
+            self.ir.as_constant(one) == Some(1f32.to_bits().into()) && self.is_inverse_w(divisor)
+        })
+    }
+
+    /// The input that `IPA` multiplied by `1 / w` to give `value`.
+    fn undivided(&self, value: Value) -> Option<Value> {
+        use Opcode::*;
+        let [input, factor] = self.ir.matches(self.ir.resolve(value), FMul)?;
+        let is_input = matches!(
+            self.ir.def(input).opcode,
+            LoadAttribute
+                | LoadAttributeIndexed
+                | InterpolateAtCentroid
+                | InterpolateAtSample
+                | InterpolateAtOffset
+                | Select
+        );
+        (is_input && self.is_inverse_w(factor)).then_some(input)
+    }
+
+    fn location(&mut self, ipa: Ipa) -> Location {
+        match ipa.location() {
+            IpaLocation::Center => Location::Center,
+            IpaLocation::Centroid => Location::Centroid,
+            IpaLocation::Offset => {
+                let packed = self.reg(ipa.sample_offset());
+                match self.fragment.sample_offset {
+                    Some((offset, sample)) if offset == packed => Location::Sample(sample),
+                    _ => Location::Offset([0, 16].map(|half| {
+                        let [position, width] =
+                            [half + OFFSET_FRACTION_BITS - 4, 4].map(|number| self.ir.u32(number));
+                        self.ir.sbit_extract(packed, position, width)
+                    })),
+                }
+            }
+        }
+    }
+
+    /// The packed offset of a sample. Hosts tell only that of the current one: for another, the value is good for
+    /// `IPA.OFFSET` alone, and emitting refuses any other use.
+    fn sample_offset(&mut self, sample: Value) -> Value {
+        let own = self.ir.system_value(SystemValue::SampleId);
+        let [x, y] = [0, 1].map(|axis| {
+            let within_pixel = if sample == own {
+                let position = self.ir.system_value(SystemValue::SamplePosition);
+                self.ir.extract(position, axis.into())
+            } else {
+                let position = self.ir.interpolate_at_sample(Attribute::Position(axis), sample);
+                self.ir.frac(position)
+            };
+            let unit = (1 << OFFSET_FRACTION_BITS) as f32;
+            let [scale, center] = [unit, -unit / 2.0].map(|number| self.ir.f32(number));
+            let offset = self.ir.ffma(within_pixel, scale, center);
+            self.ir.float_to_signed(Type::U32, offset)
+        });
+        let half = self.ir.u32(16);
+        self.ir.bit_insert(x, y, half, half)
+    }
+
+    /// An input as the host gives it, and how that interpolates it.
+    fn fragment_input(
+        &mut self,
+        attribute: Option<Attribute>,
+        op: IpaOp,
+        location: Location,
+    ) -> Result<(Value, Interpolation)> {
+        let Some(attribute) = attribute.filter(|attribute| attribute.is_input_of(Stage::Fragment)) else {
+            return Ok((self.absent_input(attribute)?, Interpolation::Flat));
+        };
+        let interpolation = self.declare_interpolation(attribute, op)?;
+        let is_varying = matches!(attribute, Attribute::Generic(..)) || attribute.is_legacy();
+        let value = match location {
+            Location::Offset(offset) if matches!(attribute, Attribute::Position(0 | 1)) => {
+                let center = self.ir.load_attribute(attribute, Value::NONE);
+                let sixteenths =
+                    self.ir.signed_to_float(Type::F32, offset[usize::from(attribute.word() % 4)]);
+                let sixteenth = self.ir.f32(1.0 / 16.0);
+                self.ir.ffma(sixteenths, sixteenth, center)
+            }
+            // The centre's `1 / w` serves anywhere in the pixel, since it only cancels itself.
+            _ if !is_varying || interpolation == Interpolation::Flat => {
+                self.ir.load_attribute(attribute, Value::NONE)
+            }
+            Location::Center => self.ir.load_attribute(attribute, Value::NONE),
+            Location::Centroid => self.ir.interpolate_at_centroid(attribute),
+            Location::Sample(sample) => self.ir.interpolate_at_sample(attribute, sample),
+            Location::Offset([x, y]) => self.ir.interpolate_at_offset(attribute, x, y),
+        };
+        Ok((value.view(Type::F32), interpolation))
+    }
+
+    /// The elements of an array share one interpolation, which the instruction's form shows.
+    fn indexed_fragment_input(
+        &mut self,
+        word: Value,
+        op: IpaOp,
+        location: Location,
+    ) -> Result<(Value, Interpolation)> {
+        self.declare_indexed_inputs();
+        let inputs = self.ir.layout().inputs;
+        let (mut has_linear, mut has_perspective) = (false, false);
+        for attribute in inputs.iter() {
+            let interpolation = self.declare_interpolation(attribute, IpaOp::Multiply)?;
+            has_perspective |= interpolation == Interpolation::Perspective;
+            has_linear |=
+                interpolation == Interpolation::Linear && !matches!(attribute, Attribute::Position(_));
+        }
+        if op == IpaOp::Pass && has_linear && has_perspective {
+            return Ok((self.choose_input(word, op, location, true)?, Interpolation::Linear));
+        }
+        let value = match location {
+            Location::Center => self.ir.load_attribute_indexed(word, Value::NONE),
+            _ => self.choose_input(word, op, location, false)?,
+        };
+        Ok((value, if has_perspective { Interpolation::Perspective } else { Interpolation::Linear }))
+    }
+
+    /// Selects among all declared inputs. With `divides`, those with perspective are multiplied by `1 / w`.
+    fn choose_input(&mut self, word: Value, op: IpaOp, location: Location, divides: bool) -> Result<Value> {
+        let (inputs, mut chosen) = (self.ir.layout().inputs, self.ir.f32(0.0));
+        let candidates = self.ir.low_bits(word);
+        for attribute in inputs.iter().filter(|attribute| candidates.allow(attribute.word().into())) {
+            let (mut value, interpolation) = self.fragment_input(Some(attribute), op, location)?;
+            if divides && interpolation == Interpolation::Perspective {
+                let inverse_w = self.ir.load_attribute(INVERSE_W, Value::NONE);
+                value = self.ir.fmul(value, inverse_w);
+            }
+            let number = self.ir.u32(attribute.word().into());
+            let is_chosen = self.ir.ucompare(Relation::EQUAL, word, number);
+            chosen = self.ir.select(is_chosen, value, chosen);
+        }
+        Ok(chosen)
+    }
+
+    /// Puts an input's interpolation in the layout. Where the header names none, `op` shows what was meant.
+    fn declare_interpolation(&mut self, attribute: Attribute, op: IpaOp) -> Result<Interpolation> {
+        if !matches!(attribute, Attribute::Generic(..)) && !attribute.is_legacy() {
+            let is_corrected = matches!(attribute, Attribute::ClipDistance(_)) && op == IpaOp::Multiply;
+            return Ok(if is_corrected { Interpolation::Perspective } else { Interpolation::Linear });
+        }
+        let vector = 1 << (attribute.word() / 4);
+        let earlier =
+            (self.fragment.declared & vector != 0).then(|| self.ir.layout().interpolation_of(attribute));
+        let interpolation =
+            self.header.interpolation(u32::from(attribute.word()) * 4).or(earlier).unwrap_or(match op {
+                IpaOp::Pass => Interpolation::Linear,
+                IpaOp::Constant => Interpolation::Flat,
+                IpaOp::Multiply | IpaOp::ShadeControl => Interpolation::Perspective,
+            });
+        if earlier.is_some_and(|earlier| earlier != interpolation) {
+            return Err(
+                self.unsupported("a vector of inputs whose components are interpolated in different ways")
+            );
+        }
+        self.fragment.declared |= vector;
+        self.ir.layout_mut().set_interpolation(attribute, interpolation);
+        Ok(interpolation)
+    }
+}

@@ -1,0 +1,517 @@
+//! Texture instructions. Each reads its registers into a [`Lookup`], from which one function builds the IR.
+
+use super::Translator;
+use super::handle::Descriptor;
+use crate::error::Result;
+use crate::frontend::maxwell::isa::{
+    GatherOffset, LodMode, Reg, Tex, Texs, TexsMode, TextureDim, TextureQuery, Tld, Tld4, Tld4s, Tlds,
+    TldsMode, Tmml, Txd, Txq,
+};
+use crate::ir::{ComponentType, Stage, Texture, TextureOperands, TextureType, TextureUse, Type, Value};
+
+/// Levels of detail in registers have this many fraction bits.
+const LOD_SCALE: f32 = 256.0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Sample,
+    Fetch,
+    Gather { component: u8 },
+}
+
+/// The operands of a sample, fetch or gather, as the guest's words. Absent ones are [`Value::NONE`].
+#[derive(Clone, Copy, Default)]
+struct Lookup {
+    coords: [Value; 3],
+    /// In the low 16 bits.
+    layer: Value,
+    /// For a multisample fetch, the sample.
+    lod: Value,
+    bias: Value,
+    /// 12 bits of fixed point.
+    min_lod: Value,
+    compare: Value,
+    /// Fields of 4 bits, or for a gather 6 bits in each byte. The second word gives a gather's last two texels theirs.
+    offsets: [Value; 2],
+    ddx: [Value; 3],
+    ddy: [Value; 3],
+}
+
+/// A result in each of its four components.
+type Texel = [Value; 4];
+
+impl Translator<'_> {
+    pub(super) fn tex(&mut self, tex: Tex) -> Result<()> {
+        let (ty, mut a, mut b) = (self.texture_type(tex.dim())?, tex.a(), tex.b());
+        let layer_and_clamp = self.next_if(ty.is_array() || tex.lod_clamp(), &mut a);
+        let mut lookup = Lookup { coords: self.next_coords(ty, &mut a), ..Lookup::default() };
+        lookup.layer = layer_and_clamp;
+        if tex.lod_clamp() {
+            lookup.min_lod = self.field(layer_and_clamp, 16, 12);
+        }
+        let descriptor = self.next_descriptor(tex.bindless(), tex.index(), &mut b);
+        match tex.lod() {
+            LodMode::Implicit => {}
+            LodMode::Zero => lookup.lod = self.ir.u32(0),
+            LodMode::Bias | LodMode::BiasAverage => lookup.bias = self.next(&mut b),
+            LodMode::Level | LodMode::LevelAverage => lookup.lod = self.next(&mut b),
+        }
+        lookup.offsets[0] = self.next_if(tex.offset(), &mut b);
+        lookup.compare = self.next_if(tex.depth_compare(), &mut b);
+        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
+        self.set_texel(tex.dest(), tex.mask(), texel);
+        self.report_mapped(tex.sparse_pred());
+        Ok(())
+    }
+
+    pub(super) fn txd(&mut self, txd: Txd) -> Result<()> {
+        let (ty, mut a, mut b) = (self.texture_type(txd.dim())?, txd.a(), txd.b());
+        let descriptor = self.next_descriptor(txd.bindless(), txd.index(), &mut a);
+        let mut lookup = Lookup { coords: self.next_coords(ty, &mut a), ..Lookup::default() };
+        let packed = self.next_if(ty.is_array() || txd.offset() || txd.lod_clamp(), &mut a);
+        // The clamp takes the top 12 bits, and leaves 12 for the layer and 8 for the offsets.
+        let layer_bits = if txd.lod_clamp() { 12 } else { 16 };
+        if ty.is_array() {
+            lookup.layer = self.field(packed, 0, layer_bits);
+        }
+        if txd.offset() {
+            lookup.offsets[0] = self.field(packed, layer_bits, 12);
+        }
+        if txd.lod_clamp() {
+            lookup.min_lod = self.field(packed, 20, 12);
+        }
+        for axis in 0..ty.dimensions() {
+            (lookup.ddx[axis], lookup.ddy[axis]) = (self.next(&mut b), self.next(&mut b));
+        }
+        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
+        self.set_texel(txd.dest(), txd.mask(), texel);
+        self.report_mapped(txd.sparse_pred());
+        Ok(())
+    }
+
+    pub(super) fn tld(&mut self, tld: Tld) -> Result<()> {
+        let (mut a, mut b) = (tld.a(), tld.b());
+        let ty = match (self.texture_type(tld.dim())?, tld.multisample()) {
+            (ty, false) => ty,
+            (TextureType::D2, true) => TextureType::D2Multisample,
+            (TextureType::D2Array, true) => TextureType::D2MultisampleArray,
+            _ => return Err(self.unsupported("a multisample texture that is not 2D")),
+        };
+        if tld.clamp() {
+            return Err(self.unsupported("TLD.CL, which wraps coordinates as the sampler does"));
+        }
+        let layer = self.next_if(ty.is_array(), &mut a);
+        let mut lookup = Lookup { layer, coords: self.next_coords(ty, &mut a), ..Lookup::default() };
+        let descriptor = self.next_descriptor(tld.bindless(), tld.index(), &mut b);
+        lookup.lod = self.next_if(tld.has_lod(), &mut b);
+        lookup.offsets[0] = self.next_if(tld.offset(), &mut b);
+        if tld.multisample() {
+            lookup.lod = self.next(&mut b);
+        }
+        let texel = self.look_up(Kind::Fetch, ty, descriptor, &lookup)?;
+        self.set_texel(tld.dest(), tld.mask(), texel);
+        self.report_mapped(tld.sparse_pred());
+        Ok(())
+    }
+
+    pub(super) fn tld4(&mut self, tld4: Tld4) -> Result<()> {
+        let (ty, mut a, mut b) = (self.texture_type(tld4.dim())?, tld4.a(), tld4.b());
+        let layer = self.next_if(ty.is_array(), &mut a);
+        let mut lookup = Lookup { layer, coords: self.next_coords(ty, &mut a), ..Lookup::default() };
+        let descriptor = self.next_descriptor(tld4.bindless(), tld4.index(), &mut b);
+        lookup.offsets[0] = self.next_if(tld4.offset() != GatherOffset::None, &mut b);
+        lookup.offsets[1] = self.next_if(tld4.offset() == GatherOffset::PerTexel, &mut b);
+        lookup.compare = self.next_if(tld4.depth_compare(), &mut b);
+        let texel =
+            self.look_up(Kind::Gather { component: tld4.component() as u8 }, ty, descriptor, &lookup)?;
+        self.set_texel(tld4.dest(), tld4.mask(), texel);
+        self.report_mapped(tld4.sparse_pred());
+        Ok(())
+    }
+
+    pub(super) fn texs(&mut self, texs: Texs) -> Result<()> {
+        use TexsMode::*;
+        let mode = texs.mode();
+        let ty = match mode {
+            D1Lz => TextureType::D1,
+            D2 | D2Lz | D2Ll | D2Dc | D2LlDc | D2LzDc => TextureType::D2,
+            Array2d | Array2dLz | Array2dLzDc => TextureType::D2Array,
+            D3 | D3Lz => TextureType::D3,
+            Cube | CubeLl => TextureType::Cube,
+        };
+        let has_lod = matches!(mode, D2Ll | D2LlDc | CubeLl);
+        let has_compare = matches!(mode, D2Dc | D2LlDc | D2LzDc | Array2dLzDc);
+        let count = ty.coordinates() + usize::from(has_lod) + usize::from(has_compare);
+        let mut lookup =
+            self.scalar_lookup(ty, scalar_sources(texs.a(), texs.b(), count), [has_lod, false, has_compare]);
+        if matches!(mode, D1Lz | D2Lz | D2LzDc | Array2dLz | Array2dLzDc | D3Lz) {
+            lookup.lod = self.ir.u32(0);
+        }
+        let descriptor = self.bound_descriptor(texs.index());
+        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
+        self.set_scalar_texel([texs.dest(), texs.dest2()], texs.mask(), texs.f16(), texel);
+        Ok(())
+    }
+
+    pub(super) fn tlds(&mut self, tlds: Tlds) -> Result<()> {
+        use TldsMode::*;
+        let (mode, a, b) = (tlds.mode(), tlds.a(), tlds.b());
+        let ty = match mode {
+            D1Lz | D1Ll => TextureType::D1,
+            D2Lz | D2LzOffset | D2Ll | D2LlOffset => TextureType::D2,
+            D2LzMs => TextureType::D2Multisample,
+            D3Lz => TextureType::D3,
+            Array2dLz => TextureType::D2Array,
+        };
+        let (has_lod, has_offset) =
+            (matches!(mode, D1Ll | D2Ll | D2LlOffset | D2LzMs), matches!(mode, D2LzOffset | D2LlOffset));
+        let sources = match mode {
+            Array2dLz => [a, b, b.offset(1), Reg::ZERO],
+            _ => scalar_sources(a, b, ty.coordinates() + usize::from(has_lod) + usize::from(has_offset)),
+        };
+        let lookup = self.scalar_lookup(ty, sources, [has_lod, has_offset, false]);
+        let descriptor = self.bound_descriptor(tlds.index());
+        let texel = self.look_up(Kind::Fetch, ty, descriptor, &lookup)?;
+        self.set_scalar_texel([tlds.dest(), tlds.dest2()], tlds.mask(), tlds.f16(), texel);
+        Ok(())
+    }
+
+    pub(super) fn tld4s(&mut self, tld4s: Tld4s) -> Result<()> {
+        let (has_offset, has_compare) = (tld4s.offset(), tld4s.depth_compare());
+        let sources =
+            scalar_sources(tld4s.a(), tld4s.b(), 2 + usize::from(has_offset) + usize::from(has_compare));
+        let lookup = self.scalar_lookup(TextureType::D2, sources, [false, has_offset, has_compare]);
+        let (kind, descriptor) =
+            (Kind::Gather { component: tld4s.component() as u8 }, self.bound_descriptor(tld4s.index()));
+        let texel = self.look_up(kind, TextureType::D2, descriptor, &lookup)?;
+        self.set_scalar_texel([tld4s.dest(), tld4s.dest2()], 0xf, tld4s.f16(), texel);
+        Ok(())
+    }
+
+    /// Gives the level of detail and then the level that is accessed, the other way round from hosts.
+    pub(super) fn tmml(&mut self, tmml: Tmml) -> Result<()> {
+        let ty = self.texture_type(tmml.dim())?;
+        let coords = self.next_coords(ty, &mut tmml.a().offset(ty.is_array().into()));
+        let descriptor = self.next_descriptor(tmml.bindless(), tmml.index(), &mut tmml.b());
+        let mut result = [self.ir.u32(0); 4];
+        if self.stage() == Stage::Fragment {
+            let (texture, declared) = self.declare_texture(descriptor, shape(ty, descriptor), false);
+            let scale = self.coordinate_scale(texture, declared.ty, descriptor.index);
+            let coords = self.scaled(&coords[..ty.dimensions()], scale, Value::NONE);
+            let levels = self.ir.texture_lod(TextureUse { texture, component: 0 }, descriptor.index, coords);
+            let [factor, least, most] =
+                [LOD_SCALE, i16::MIN.into(), i16::MAX.into()].map(|number| self.ir.f32(number));
+            for (component, fixed_point) in [1, 0].into_iter().zip(&mut result) {
+                let level = self.ir.extract(levels, component);
+                let level = self.ir.fmul(level, factor);
+                let level = self.ir.fmax(level, least);
+                let level = self.ir.fmin(level, most);
+                *fixed_point = self.ir.float_to_signed(Type::U32, level);
+            }
+        }
+        self.set_texel(tmml.dest(), tmml.mask(), result);
+        Ok(())
+    }
+
+    pub(super) fn txq(&mut self, txq: Txq) -> Result<()> {
+        const DEPTH_OR_SAMPLES: u8 = 0b0100;
+        let mut a = txq.a();
+        let descriptor = self.next_descriptor(txq.bindless(), txq.index(), &mut a);
+        let suggested = match txq.query() {
+            TextureQuery::Dimension if txq.mask() & DEPTH_OR_SAMPLES == 0 => TextureType::D2,
+            TextureQuery::Dimension => TextureType::D3,
+            TextureQuery::TextureType if txq.mask() == DEPTH_OR_SAMPLES => TextureType::D2Multisample,
+            _ => return Err(self.unsupported("TXQ of anything but sizes, levels and samples")),
+        };
+        let ty = descriptor.state.ty.unwrap_or(suggested);
+        let texture = TextureUse { texture: self.declare_texture(descriptor, ty, false).0, component: 0 };
+        let has_levels = ty != TextureType::Buffer && !ty.is_multisample();
+        let mut result = [self.ir.u32(1); 4];
+        if txq.query() == TextureQuery::Dimension {
+            let lod = self.next_if(has_levels, &mut a);
+            let size =
+                self.ir.texture_size(Type::U32.vector(ty.size_components()), texture, descriptor.index, lod);
+            for (axis, length) in (0..).zip(&mut result[..ty.size_components()]) {
+                *length = self.ir.extract(size, axis);
+            }
+            if has_levels {
+                result[3] = self.ir.texture_levels(texture, descriptor.index);
+            }
+        } else if ty.is_multisample() {
+            result[2] = self.ir.texture_levels(texture, descriptor.index);
+        }
+        self.set_texel(txq.dest(), txq.mask(), result);
+        Ok(())
+    }
+
+    /// Reads `cursor`, and moves it to the next register.
+    pub(super) fn next(&mut self, cursor: &mut Reg) -> Value {
+        let reg = std::mem::replace(cursor, cursor.offset(1));
+        self.reg(reg)
+    }
+
+    fn next_if(&mut self, is_present: bool, cursor: &mut Reg) -> Value {
+        if is_present { self.next(cursor) } else { Value::NONE }
+    }
+
+    fn next_coords(&mut self, ty: TextureType, cursor: &mut Reg) -> [Value; 3] {
+        std::array::from_fn(|axis| self.next_if(axis < ty.dimensions(), cursor))
+    }
+
+    fn next_descriptor(&mut self, is_bindless: bool, index: u32, cursor: &mut Reg) -> Descriptor {
+        match self.next_if(is_bindless, cursor).present() {
+            Some(handle) => self.bindless_descriptor(handle),
+            None => self.bound_descriptor(index),
+        }
+    }
+
+    /// Reads the layer, the coordinates, and those of level, offset and reference that are `present`.
+    fn scalar_lookup(&mut self, ty: TextureType, sources: [Reg; 4], present: [bool; 3]) -> Lookup {
+        let mut sources = sources.into_iter();
+        let mut next_if = |is_present: bool| match is_present {
+            true => self.reg(sources.next().unwrap_or(Reg::ZERO)),
+            false => Value::NONE,
+        };
+        let layer = next_if(ty.is_array());
+        let coords = std::array::from_fn(|axis| next_if(axis < ty.dimensions()));
+        let [lod, offset, compare] = present.map(next_if);
+        Lookup { layer, coords, lod, offsets: [offset, Value::NONE], compare, ..Lookup::default() }
+    }
+
+    pub(super) fn field(&mut self, word: Value, position: u32, width: u32) -> Value {
+        let (position, width) = (self.ir.u32(position), self.ir.u32(width));
+        self.ir.ubit_extract(word, position, width)
+    }
+
+    fn texture_type(&self, dim: TextureDim) -> Result<TextureType> {
+        Ok(match dim {
+            TextureDim::D1 => TextureType::D1,
+            TextureDim::Array1d => TextureType::D1Array,
+            TextureDim::D2 => TextureType::D2,
+            TextureDim::Array2d => TextureType::D2Array,
+            TextureDim::D3 => TextureType::D3,
+            TextureDim::Cube => TextureType::Cube,
+            TextureDim::ArrayCube => TextureType::CubeArray,
+            TextureDim::Array3d => return Err(self.unsupported("an array of 3D textures")),
+        })
+    }
+
+    fn declare_texture(
+        &mut self,
+        descriptor: Descriptor,
+        ty: TextureType,
+        depth_compare: bool,
+    ) -> (u16, Texture) {
+        let component = if depth_compare { ComponentType::Float } else { descriptor.state.component };
+        let texture = Texture { source: descriptor.source, ty, component, depth_compare };
+        (self.ir.texture(texture), texture)
+    }
+
+    fn look_up(
+        &mut self,
+        kind: Kind,
+        ty: TextureType,
+        descriptor: Descriptor,
+        lookup: &Lookup,
+    ) -> Result<Texel> {
+        let has = |value: Value| value != Value::NONE;
+        let is_cube = matches!(ty, TextureType::Cube | TextureType::CubeArray);
+        if is_cube && (kind == Kind::Fetch || has(lookup.offsets[0])) {
+            return Err(self.unsupported("a fetch from a cube, or a texel offset on one"));
+        } else if matches!(kind, Kind::Gather { .. }) && ty.dimensions() != 2 && !is_cube {
+            return Err(self.unsupported("a gather from a 1D or 3D texture"));
+        } else if has(lookup.compare) && ty == TextureType::D3 {
+            return Err(self.unsupported("a depth comparison in a 3D texture"));
+        }
+        // Only the descriptor tells a buffer from a 1D texture, and compilers use the plain form for buffers.
+        let is_plain = !has(lookup.lod) && !has(lookup.offsets[0]);
+        let is_buffer = descriptor.state.ty.map_or(is_plain, |ty| ty == TextureType::Buffer);
+        let ty = match kind == Kind::Fetch && ty == TextureType::D1 && is_buffer {
+            true => TextureType::Buffer,
+            false => shape(ty, descriptor),
+        };
+        let (texture, _) = self.declare_texture(descriptor, ty, has(lookup.compare));
+        let mut operands = TextureOperands { index: descriptor.index, ..TextureOperands::default() };
+        let layer = if ty.is_array() { self.field(lookup.layer, 0, 16) } else { Value::NONE };
+        if kind == Kind::Fetch {
+            return Ok(self.fetch(texture, ty, layer, lookup, operands));
+        }
+
+        let scale = self.coordinate_scale(texture, ty, descriptor.index);
+        let layer = layer.present().map_or(layer, |layer| self.ir.unsigned_to_float(Type::F32, layer));
+        operands.coords = self.scaled(&lookup.coords[..ty.dimensions()], scale, layer);
+        operands.compare = as_float(lookup.compare);
+        if let Kind::Gather { component } = kind {
+            return Ok(self.gather(
+                texture,
+                if has(lookup.compare) { 0 } else { component },
+                lookup,
+                operands,
+            ));
+        }
+        if has(lookup.ddx[0]) {
+            operands.ddx = self.scaled(&lookup.ddx[..ty.dimensions()], scale, Value::NONE);
+            operands.ddy = self.scaled(&lookup.ddy[..ty.dimensions()], scale, Value::NONE);
+        }
+        operands.offset = self.unpack_offsets(lookup.offsets[0], ty.dimensions(), 0, [4, 4]);
+        self.choose_level(lookup, &mut operands);
+        let result = self.ir.sample(texture, operands);
+        Ok(if has(lookup.compare) {
+            [result, result, result, self.ir.f32(1.0)]
+        } else {
+            self.components(result)
+        })
+    }
+
+    fn choose_level(&mut self, lookup: &Lookup, operands: &mut TextureOperands) {
+        (operands.lod, operands.bias) = (as_float(lookup.lod), as_float(lookup.bias));
+        // Without neighbours, the implicit level is 0.
+        if self.stage() != Stage::Fragment && operands.lod == Value::NONE && operands.ddx == Value::NONE {
+            operands.lod = std::mem::take(&mut operands.bias).present().unwrap_or_else(|| self.ir.f32(0.0));
+        }
+        if let Some(fixed_point) = lookup.min_lod.present() {
+            let (scaled, unit) =
+                (self.ir.unsigned_to_float(Type::F32, fixed_point), self.ir.f32(1.0 / LOD_SCALE));
+            let min_lod = self.ir.fmul(scaled, unit);
+            match operands.lod.present() {
+                Some(lod) => operands.lod = self.ir.fmax(lod, min_lod),
+                None => operands.min_lod = min_lod,
+            }
+        }
+    }
+
+    fn fetch(
+        &mut self,
+        texture: u16,
+        ty: TextureType,
+        layer: Value,
+        lookup: &Lookup,
+        mut operands: TextureOperands,
+    ) -> Texel {
+        let mut coords = lookup.coords;
+        if ty.is_array() {
+            coords[ty.dimensions()] = layer;
+        }
+        operands.coords = self.ir.construct(&coords[..ty.coordinates()]);
+        let offset = self.unpack_offsets(lookup.offsets[0], ty.dimensions(), 0, [4, 4]);
+        if ty != TextureType::Buffer {
+            (operands.lod, operands.offset) =
+                (lookup.lod.present().unwrap_or_else(|| self.ir.u32(0)), offset);
+        } else if offset != Value::NONE {
+            operands.coords = self.ir.iadd(operands.coords, offset);
+        }
+        let texel = self.ir.fetch(texture, operands);
+        self.components(texel)
+    }
+
+    fn gather(&mut self, texture: u16, component: u8, lookup: &Lookup, operands: TextureOperands) -> Texel {
+        let gather_at = |this: &mut Self, packed, position| {
+            let offset = this.unpack_offsets(packed, 2, position, [8, 6]);
+            this.ir.gather(texture, component, TextureOperands { offset, ..operands })
+        };
+        if lookup.offsets[1] == Value::NONE {
+            let texels = gather_at(self, lookup.offsets[0], 0);
+            return self.components(texels);
+        }
+        // Each offset names the first texel of a footprint, which a gather gives last.
+        std::array::from_fn(|texel| {
+            let footprint = gather_at(self, lookup.offsets[texel / 2], texel as u32 % 2 * 16);
+            self.ir.extract(footprint, 3)
+        })
+    }
+
+    /// A vector of `count` signed fields from bit `first` up, unless there are no offsets.
+    fn unpack_offsets(
+        &mut self,
+        packed: Value,
+        count: usize,
+        first: u32,
+        [stride, width]: [u32; 2],
+    ) -> Value {
+        if packed == Value::NONE {
+            return Value::NONE;
+        }
+        let mut offsets = [Value::NONE; 3];
+        for (axis, offset) in (0..).zip(&mut offsets[..count]) {
+            let (position, width) = (self.ir.u32(first + axis * stride), self.ir.u32(width));
+            *offset = self.ir.sbit_extract(packed, position, width);
+        }
+        self.ir.construct(&offsets[..count])
+    }
+
+    /// What a rectangle's coordinates, which count texels, are divided by.
+    fn coordinate_scale(&mut self, texture: u16, ty: TextureType, index: Value) -> Option<Value> {
+        (ty == TextureType::D2Rect).then(|| {
+            let (texture, level) = (TextureUse { texture, component: 0 }, self.ir.u32(0));
+            let size = self.ir.texture_size(Type::U32.vector(2), texture, index, level);
+            self.ir.unsigned_to_float(Type::F32.vector(2), size)
+        })
+    }
+
+    /// A vector of the floats in `words`, divided by any `scale`, and then any `layer`.
+    fn scaled(&mut self, words: &[Value], scale: Option<Value>, layer: Value) -> Value {
+        let mut floats = [layer; 4];
+        floats.iter_mut().zip(words).for_each(|(float, &word)| *float = as_float(word));
+        let vector = self.ir.construct(&floats[..words.len() + usize::from(layer != Value::NONE)]);
+        scale.map_or(vector, |scale| self.ir.fdiv(vector, scale))
+    }
+
+    pub(super) fn components(&mut self, texel: Value) -> Texel {
+        [0, 1, 2, 3].map(|component| self.ir.extract(texel, component))
+    }
+
+    /// Writes the components in `mask` to consecutive registers.
+    pub(super) fn set_texel(&mut self, dest: Reg, mask: u8, texel: Texel) {
+        for (position, value) in (0..).zip(masked(mask, texel)) {
+            self.set_reg(dest.offset(position), value);
+        }
+    }
+
+    /// Writes two of the components in `mask` to each destination: to a pair of registers, or as `halves` of one.
+    fn set_scalar_texel(&mut self, dests: [Reg; 2], mask: u8, halves: bool, texel: Texel) {
+        let mut values = masked(mask, texel);
+        for dest in dests {
+            let Some(first) = values.next() else { return };
+            let second = values.next();
+            if halves {
+                let (low, sixteen) = (self.narrow(first), self.ir.u32(16));
+                let high = second.map(|second| self.narrow(second)).unwrap_or_else(|| self.ir.u32(0));
+                let packed = self.ir.bit_insert(low, high, sixteen, sixteen);
+                self.set_reg(dest, packed);
+            } else {
+                self.set_reg(dest, first);
+                second.into_iter().for_each(|second| self.set_reg(dest.offset(1), second));
+            }
+        }
+    }
+
+    fn narrow(&mut self, component: Value) -> Value {
+        if component.ty().is_float() { self.ir.pack_half(component) } else { component }
+    }
+}
+
+/// The registers of a scalar form's `count` sources: one in each operand, or from three on two in the first.
+fn scalar_sources(a: Reg, b: Reg, count: usize) -> [Reg; 4] {
+    if count <= 2 { [a, b, Reg::ZERO, Reg::ZERO] } else { [a, a.offset(1), b, b.offset(1)] }
+}
+
+/// The type that an instruction names, or the rectangle that only the descriptor tells from it.
+fn shape(ty: TextureType, descriptor: Descriptor) -> TextureType {
+    descriptor
+        .state
+        .ty
+        .filter(|&described| (ty, described) == (TextureType::D2, TextureType::D2Rect))
+        .unwrap_or(ty)
+}
+
+fn masked(mask: u8, texel: Texel) -> impl Iterator<Item = Value> {
+    texel
+        .into_iter()
+        .enumerate()
+        .filter(move |(component, _)| mask >> component & 1 != 0)
+        .map(|(_, value)| value)
+}
+
+fn as_float(word: Value) -> Value {
+    word.present().map_or(word, |word| word.view(Type::F32))
+}

@@ -1,0 +1,58 @@
+//! What is known of the low bits of an integer, such as that an index is a multiple of 4.
+
+use super::Builder;
+use crate::ir::{Opcode, Value};
+
+/// How many definitions deep the search goes.
+const DEPTH: u32 = 6;
+
+/// The lowest `count` bits of a 32-bit integer.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub(crate) struct LowBits {
+    pub count: u32,
+    /// Those above `count` mean nothing.
+    pub bits: u32,
+}
+
+impl LowBits {
+    /// Whether the integer can be `number`.
+    pub fn allow(self, number: u32) -> bool {
+        (number ^ self.bits).trailing_zeros() >= self.count
+    }
+
+    /// The number of low bits that are known to be 0.
+    pub fn zeros(self) -> u32 {
+        self.bits.trailing_zeros().min(self.count)
+    }
+}
+
+impl Builder {
+    /// The known low bits of a 32-bit integer.
+    pub(crate) fn low_bits(&self, value: Value) -> LowBits {
+        self.low_bits_within(value, DEPTH)
+    }
+
+    fn low_bits_within(&self, value: Value, depth: u32) -> LowBits {
+        use Opcode::*;
+        if let Some(bits) = self.as_constant(value) {
+            return LowBits { count: 32, bits: bits as u32 };
+        }
+        let def = self.def(value);
+        if depth == 0 || !matches!(def.opcode, IAdd | ISub | IMul | And | Or | Shl | UShr | SShr) {
+            return LowBits::default();
+        }
+        let [a, b] = [def.args[0], def.args[1]].map(|operand| self.low_bits_within(operand, depth - 1));
+        let both = a.count.min(b.count);
+        let (count, bits) = match def.opcode {
+            IAdd => (both, a.bits.wrapping_add(b.bits)),
+            ISub => (both, a.bits.wrapping_sub(b.bits)),
+            Or => (both, a.bits | b.bits),
+            IMul => (a.zeros() + b.zeros(), 0),
+            And => (a.zeros().max(b.zeros()), 0),
+            _ if b.count < 32 || b.bits >= 32 => (0, 0),
+            Shl => (a.count + b.bits, a.bits << b.bits),
+            _ => (a.count.saturating_sub(b.bits), a.bits >> b.bits),
+        };
+        LowBits { count: count.min(32), bits }
+    }
+}

@@ -1,0 +1,57 @@
+//! Gives each texture and image whose handle can be traced a binding of its own, and sizes the pool for the rest.
+//!
+//! A front end traces most handles as it goes. This pass sees those that came into a loop from outside, which only
+//! the loop's end shows never to change.
+
+use smallvec::SmallVec;
+
+use super::{Old, Rewrite};
+use crate::error::Result;
+use crate::guest::GuestState;
+use crate::handles::Trace;
+use crate::info::Info;
+use crate::ir::{Builder, Image, ImageUse, Immediate, ImmediateKind, Source, Texture, TextureUse, Value};
+
+pub fn is_needed(info: &Info) -> bool {
+    let textures = info.textures.iter().map(|texture| texture.resource.source);
+    let mut sources = textures.chain(info.images.iter().map(|image| image.resource.source));
+    sources.any(|source| source == Source::UNSIZED_POOL)
+}
+
+pub struct TraceHandles<'a>(pub &'a mut dyn GuestState);
+
+impl Rewrite for TraceHandles<'_> {
+    fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
+        let (imm, index) = match old.inst.opcode.signature().immediate {
+            Some(ImmediateKind::TextureUse) => {
+                let used: TextureUse = old.inst.immediate();
+                let texture = ir.resources().textures[usize::from(used.texture)];
+                let (source, index) = self.settle(ir, texture.source, old.operands[0]);
+                (TextureUse { texture: ir.texture(Texture { source, ..texture }), ..used }.pack(), index)
+            }
+            Some(ImmediateKind::ImageUse) => {
+                let used: ImageUse = old.inst.immediate();
+                let image = ir.resources().images[usize::from(used.image)];
+                let (source, index) = self.settle(ir, image.source, old.operands[0]);
+                (ImageUse { image: ir.image(Image { source, ..image }), ..used }.pack(), index)
+            }
+            _ => return Ok(old.copy(ir)),
+        };
+        let mut operands = SmallVec::<[Value; 9]>::from_slice(old.operands);
+        operands[0] = index;
+        Ok(ir.instruction(old.inst.opcode, old.inst.ty, imm, &operands))
+    }
+}
+
+impl TraceHandles<'_> {
+    fn settle(&mut self, ir: &mut Builder, source: Source, index: Value) -> (Source, Value) {
+        if source != Source::UNSIZED_POOL {
+            return (source, index);
+        }
+        Trace::of(index, ir, self.0).and_then(|trace| trace.source(ir, self.0)).unwrap_or_else(|| {
+            let sizes = self.0.pool_sizes();
+            let textures = sizes.textures.clamp(1, Source::MOST_POOL_TEXTURES);
+            (Source::Pool { textures, samplers: sizes.samplers.clamp(1, Source::MOST_POOL_SAMPLERS) }, index)
+        })
+    }
+}
