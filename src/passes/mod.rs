@@ -11,6 +11,7 @@ mod indexed_attributes;
 mod lockstep;
 mod rewrite;
 mod texel_offsets;
+mod warps;
 
 use self::addresses::Addresses;
 use self::collect_info::collect_shader_info;
@@ -40,6 +41,7 @@ pub struct Passes {
     pub is_foreign: bool,
     rewriter: Rewriter,
     addresses: Addresses,
+    flattener: warps::Flattener,
     dead_code: DeadCode,
     program: Program,
     info: Info,
@@ -78,6 +80,7 @@ impl Passes {
         if !info.global_memory.is_empty() && !context.host.has(Capabilities::DEVICE_ADDRESSES) {
             addresses::search(&mut unit)?;
         }
+        warps::fit(&mut unit, context.host)?;
         Ok(unit)
     }
 

@@ -2,6 +2,8 @@
 //!
 //! The builder folds and numbers the copy again. Phis become variables, so a pass may add control flow of its own.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use crate::error::Result;
@@ -87,13 +89,14 @@ struct Open {
 /// The copier and its memory.
 #[derive(Debug, Default)]
 pub struct Rewriter {
-    copies: Vec<Value>,
-    /// For each opening marker in order, the index of its closing one.
-    ends: Vec<usize>,
+    /// The new value of each old one, by index.
+    pub copies: Vec<Value>,
+    /// The indices of each opening marker and of its closing one, in order.
+    ends: Vec<(usize, usize)>,
     unclosed: Vec<usize>,
     open: Vec<Open>,
     /// Whether the old program's current point can be reached, which decides what counts as an edge.
-    reachable: bool,
+    pub reachable: bool,
 }
 
 impl Rewriter {
@@ -106,6 +109,12 @@ impl Rewriter {
 
     /// Builds what `pass` makes of `program` at the builder's current point. Resources keep their indices.
     pub fn append(&mut self, program: &Program, ir: &mut Builder, pass: &mut impl Rewrite) -> Result<()> {
+        self.start(program, ir, pass)?;
+        self.copy_range(program.code(), program.body_start()..program.code().insts().len(), ir, pass)
+    }
+
+    /// Begins `pass` and copies the constants, for a caller that walks the body itself.
+    pub fn start(&mut self, program: &Program, ir: &mut Builder, pass: &mut impl Rewrite) -> Result<()> {
         let code = program.code();
         self.match_markers(code);
         self.copies.clear();
@@ -116,9 +125,21 @@ impl Rewriter {
         for (value, inst) in program.constants() {
             self.copies[value.index()] = pass.constant(ir, inst);
         }
-        let mut opened = 0;
+        Ok(())
+    }
+
+    /// Copies a part of the body that has whole constructs, and no jump out of it.
+    pub fn copy_range(
+        &mut self,
+        code: &Code,
+        range: Range<usize>,
+        ir: &mut Builder,
+        pass: &mut impl Rewrite,
+    ) -> Result<()> {
+        let mut opened = self.ends.partition_point(|&(opening, _)| opening < range.start);
         let mut operands = SmallVec::<[Value; 9]>::new();
-        for (value, inst) in program.body() {
+        for (index, inst) in range.clone().zip(&code.insts()[range]) {
+            let value = Value::new(index, inst.ty);
             pass.before(ir, code, value.index());
             if (inst.opcode as u8) < Opcode::Return as u8 {
                 self.structure(code, value.index(), &mut opened, ir, pass);
@@ -140,10 +161,10 @@ impl Rewriter {
             match inst.opcode {
                 Opcode::If | Opcode::Block | Opcode::Loop => {
                     self.unclosed.push(self.ends.len());
-                    self.ends.push(0);
+                    self.ends.push((index, 0));
                 }
                 Opcode::EndIf | Opcode::EndBlock | Opcode::EndLoop => {
-                    self.unclosed.pop().into_iter().for_each(|position| self.ends[position] = index);
+                    self.unclosed.pop().into_iter().for_each(|position| self.ends[position].1 = index);
                 }
                 _ => {}
             }
@@ -163,7 +184,7 @@ impl Rewriter {
         let innermost = self.open.last().copied().unwrap_or_default();
         match inst.opcode {
             Opcode::If | Opcode::Block | Opcode::Loop => {
-                let exit = declare(code, self.ends[*opened], Opcode::Phi, ir, pass);
+                let exit = declare(code, self.ends[*opened].1, Opcode::Phi, ir, pass);
                 *opened += 1;
                 self.begin(code, index, Open { exit, has_else: false, ..innermost }, ir, pass);
             }
@@ -227,7 +248,8 @@ impl Rewriter {
         self.open.push(open);
     }
 
-    fn condition(&self, marker: &Inst, ir: &mut Builder) -> Value {
+    /// When the old `marker` branches, as a new value.
+    pub fn condition(&self, marker: &Inst, ir: &mut Builder) -> Value {
         match marker.args[0].present().map(|condition| self.copies[condition.index()]) {
             None => ir.bool(true),
             Some(condition) if marker.immediate() => ir.logical_not(condition),
