@@ -22,6 +22,8 @@
 mod attribute;
 mod builder;
 pub mod eval;
+pub(crate) mod exact;
+mod expr;
 mod immediate;
 mod inst;
 mod opcode;
@@ -33,7 +35,9 @@ mod types;
 mod verify;
 
 pub use attribute::{Attribute, AttributeMask, Patch};
+pub(crate) use builder::Region;
 pub use builder::{BuildError, Builder, Variable};
+pub(crate) use expr::expr;
 pub use immediate::{
     Access, AtomicOp, ConstantAddress, ImageUse, Immediate, ImmediateKind, Relation, Scope, Space,
     SystemValue, TextureUse, Width,

@@ -4,7 +4,7 @@ use super::code::{Code, instructions};
 use super::flow::{Condition, Flow, Step, Test};
 use super::isa::{BUNDLE_SIZE, ConditionCode, Opcode, Pred, decode, guard};
 use super::layout::layout;
-use super::translate::Translator;
+use super::translate::{DenormalModes, Translator};
 use crate::error::{Error, Result};
 use crate::guest::GuestState;
 use crate::ir::{Builder, Relation, Stage, Type, Value, Variable};
@@ -26,11 +26,16 @@ impl Frontend {
         let layout = layout(stage, &header, guest)?;
         let structured = self.flow.analyze(&mut self.code, guest)?;
 
-        let translator = Translator::new(ir, guest, header, layout);
-        let selector = translator.ir.variables(Type::U32, 2);
-        let mut program = Program { translator, code: &self.code, selector, label: selector.plus(1) };
-        structured.steps.iter().try_for_each(|&step| program.step(step))?;
-        program.translator.finish()?;
+        let mut translate = |denormals| {
+            let translator = Translator::new(ir, guest, header, layout, denormals);
+            let selector = translator.ir.variables(Type::U32, 2);
+            let mut program = Program { translator, code: &self.code, selector, label: selector.plus(1) };
+            structured.steps.iter().try_for_each(|&step| program.step(step))?;
+            program.translator.finish()
+        };
+        if let Some(settled) = translate(DenormalModes::default())?.settled() {
+            translate(settled)?;
+        }
         Ok(self.code.header_size() + structured.code_end)
     }
 }
@@ -101,7 +106,7 @@ impl Program<'_> {
         let (value, relation, bound) = match test {
             Test::Guest { address, pred, flags } => {
                 translator.address = address;
-                let (pred, flags) = (translator.pred(pred), translator.test_flags(flags)?);
+                let (pred, flags) = (translator.pred(pred), translator.test_flags(flags));
                 return Ok(translator.ir.logical_and(pred, flags));
             }
             Test::RegisterBelow(register, bound) => (translator.reg(register), Relation::LESS, bound),

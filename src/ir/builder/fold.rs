@@ -198,6 +198,22 @@ impl Builder {
         self.map_constant_choice(inst)
     }
 
+    /// The bits that can be set in an integer, as far as its own definition shows.
+    #[inline]
+    pub(crate) fn possible_bits(&self, value: Value) -> u64 {
+        let (def, all) = (self.def(value), value.ty().mask());
+        let constant = |position: usize| self.as_constant(def.args[position]);
+        let known = match def.opcode {
+            Opcode::Constant => Some(def.constant_bits()),
+            Opcode::And => constant(1),
+            Opcode::UShr => constant(1).and_then(|count| all.checked_shr(count as u32)),
+            Opcode::UBitExtract => constant(2).map(|count| (1 << count.min(32)) - 1),
+            Opcode::Select => constant(1).zip(constant(2)).map(|(a, b)| a | b),
+            _ => None,
+        };
+        known.unwrap_or(all)
+    }
+
     /// The condition and the arms of a select between two constants.
     pub fn as_constant_choice(&self, value: Value) -> Option<(Value, [u64; 2])> {
         let [condition, a, b] = self.matches(value, Opcode::Select)?;

@@ -12,6 +12,7 @@ use hashbrown::HashMap;
 
 use self::control::Constructs;
 use self::numbering::Numbering;
+pub(crate) use self::numbering::Region;
 pub use self::variables::Variable;
 use self::variables::Variables;
 use super::{Code, Effect, Inst, Layout, Opcode, Resources, Type, TypeError, Value};

@@ -3,13 +3,14 @@
 //! The table is direct-mapped, so a lookup is one probe, and it may forget. It is never cleared: an entry counts only
 //! if the instruction that it names equals the one that is sought, and such an instruction has written the entry.
 
+use super::Builder;
 use crate::ir::{Code, Inst, Value};
 
 const ENTRIES: usize = 1024;
 
 /// A stretch of the program. Its values dominate what is built for as long as it is open.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Region(u32);
+pub(crate) struct Region(u32);
 
 #[derive(Debug)]
 pub(super) struct Numbering {
@@ -70,6 +71,20 @@ impl Numbering {
             Some(index) => Value::new(index, inst.ty),
             None => self.push(code, key, inst),
         }
+    }
+}
+
+impl Builder {
+    /// The region that is being built.
+    #[inline]
+    pub(crate) fn region(&self) -> Region {
+        self.numbering.current
+    }
+
+    /// Whether the values that could be used in `region` can be used here.
+    #[inline]
+    pub(crate) fn is_open(&self, region: Region) -> bool {
+        self.numbering.is_open.get(region.0 as usize) == Some(&true)
     }
 }
 

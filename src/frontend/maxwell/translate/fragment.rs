@@ -108,7 +108,7 @@ impl Translator<'_> {
         if kil.condition() == ConditionCode::True {
             self.ir.demote();
         } else {
-            let holds = self.test_flags(kil.condition())?;
+            let holds = self.test_flags(kil.condition());
             self.ir.begin_if(holds);
             self.ir.demote();
             self.ir.end_if();

@@ -1,10 +1,10 @@
 //! What each instruction means, in IR. Control flow and guards are handled by the caller.
 
+mod arithmetic;
 mod atomic;
 mod attribute;
 mod barrier;
 mod constant;
-mod flags;
 mod fragment;
 mod handle;
 mod memory;
@@ -14,6 +14,7 @@ mod system;
 mod texture;
 mod warp;
 
+pub(super) use self::arithmetic::DenormalModes;
 use self::fragment::FragmentState;
 use self::operands::Registers;
 use super::header::Header;
@@ -31,6 +32,7 @@ pub(super) struct Translator<'a> {
     /// The address of the current instruction.
     pub address: u32,
     registers: Registers,
+    arithmetic: arithmetic::State,
     /// The first instruction to name a constant buffer that does not exist.
     bad_slot: Option<u32>,
     /// The constant slot of texture handles, once it has been asked for.
@@ -44,15 +46,23 @@ pub(super) struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     /// Starts a program in `ir`.
-    pub fn new(ir: &'a mut Builder, guest: &'a mut dyn GuestState, header: Header, layout: Layout) -> Self {
+    pub fn new(
+        ir: &'a mut Builder,
+        guest: &'a mut dyn GuestState,
+        header: Header,
+        layout: Layout,
+        denormals: DenormalModes,
+    ) -> Self {
         ir.reset(layout);
         let registers = Registers::declare(ir);
+        let arithmetic = arithmetic::State::declare(ir, denormals);
         let mut translator = Self {
             ir,
             guest,
             header,
             address: 0,
             registers,
+            arithmetic,
             bad_slot: None,
             reduction_counter: None,
             handle_slot: None,
@@ -63,22 +73,19 @@ impl<'a> Translator<'a> {
         translator
     }
 
-    /// Ends the program.
-    pub fn finish(mut self) -> Result<()> {
+    /// Ends the program, and gives the denormal modes that its instructions asked for.
+    pub fn finish(mut self) -> Result<DenormalModes> {
+        self.arithmetic.denormals.declare(self.ir.layout_mut());
         self.cancel_perspective_pairs();
         match self.bad_slot {
             Some(address) => Err(Error::Unsupported { address, what: "a constant buffer slot above 17" }),
-            None => Ok(()),
+            None => Ok(self.arithmetic.denormals),
         }
     }
 
     /// Translates one instruction that does not branch.
     pub fn instruction(&mut self, instruction: Instruction) -> Result<()> {
         match instruction {
-            // Moves, integers and logic
-
-            // Floats, halves, doubles and conversions
-
             // Attributes, system registers and geometry
             Instruction::Ald(i) => self.ald(i),
             Instruction::Ast(i) => self.ast(i),
@@ -149,7 +156,8 @@ impl<'a> Translator<'a> {
             | Instruction::Setcrsptr(_)
             | Instruction::Getlmembase(_)
             | Instruction::Setlmembase(_) => Err(self.unsupported("an instruction of trap handlers")),
-            _ => Err(self.unsupported("this instruction")),
+
+            _ => self.compute(instruction),
         }
     }
 

@@ -1,24 +1,14 @@
-//! Registers, predicates, flags and constants as operands.
+//! Registers, predicates and constants as operands.
 
 use super::Translator;
 use crate::frontend::maxwell::isa::{Operand, Pred, Reg};
 use crate::ir::{Builder, ConstantAddress, Type, Value, Variable};
-
-/// A bit of the condition code.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Flag {
-    Zero,
-    Sign,
-    Carry,
-    Overflow,
-}
 
 /// The variables that hold the guest's state. `RZ` and `PT` have one each, which never changes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Registers {
     general: Variable,
     predicates: Variable,
-    flags: Variable,
     /// The result of the last reduction at a barrier.
     pub reduction: Variable,
 }
@@ -26,13 +16,13 @@ pub(super) struct Registers {
 impl Registers {
     pub fn declare(ir: &mut Builder) -> Self {
         let general = ir.variables(Type::U32, 256);
-        let (predicates, flags) = (ir.variables(Type::BOOL, 8), ir.variables(Type::BOOL, 4));
+        let predicates = ir.variables(Type::BOOL, 8);
         let always = ir.bool(true);
         ir.set(predicates.plus(Pred::TRUE.index.into()), always);
         [general.plus(Reg::ZERO.0.into()), predicates.plus(Pred::TRUE.index.into())]
             .into_iter()
             .for_each(|variable| ir.freeze(variable));
-        Self { general, predicates, flags, reduction: ir.variable(Type::U32) }
+        Self { general, predicates, reduction: ir.variable(Type::U32) }
     }
 }
 
@@ -89,14 +79,6 @@ impl Translator<'_> {
         if pred.index != Pred::TRUE.index {
             self.ir.set(self.registers.predicates.plus(pred.index.into()), value);
         }
-    }
-
-    pub fn flag(&mut self, flag: Flag) -> Value {
-        self.ir.get(self.registers.flags.plus(flag as u32))
-    }
-
-    pub fn set_flag(&mut self, flag: Flag, value: Value) {
-        self.ir.set(self.registers.flags.plus(flag as u32), value);
     }
 
     /// A register, constant or immediate as an integer.

@@ -1,6 +1,7 @@
 //! Votes, shuffles and the quad addition that derivatives are made of.
 
 use super::Translator;
+use super::arithmetic::FloatMode;
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{Fswzadd, Rounding, Shfl, ShuffleMode, Vote, VoteMode};
 use crate::ir::{Opcode, Relation, Stage, SystemValue, Type, Value, WARP_SIZE};
@@ -81,14 +82,13 @@ impl Translator<'_> {
     /// `.NDV` only keeps the hardware from noticing a divergent quad, which a host never does.
     pub(super) fn fswzadd(&mut self, add: Fswzadd) -> Result<()> {
         let (a, b) = (self.freg(add.a()), self.freg(add.b()));
-        if add.rounding() != Rounding::NearestEven || add.sets_cc() {
-            return Err(self.unsupported("FSWZADD with directed rounding or condition codes"));
-        }
-        let result = self.derivative(add.lane_ops(), a, b).unwrap_or_else(|| {
-            let [a, b] = self.quad_terms(add.lane_ops(), a, b);
-            self.ir.fadd(a, b)
+        let derivative =
+            self.derivative(add.lane_ops(), a, b).filter(|_| add.rounding() == Rounding::NearestEven);
+        let result = derivative.unwrap_or_else(|| {
+            let terms = self.quad_terms(add.lane_ops(), a, b);
+            self.float_sum(terms, [false; 2], FloatMode::new(add.ftz(), add.rounding(), false))
         });
-        self.set_reg(add.dest(), result);
+        self.write_float(add.dest(), result, add.sets_cc());
         Ok(())
     }
 

@@ -1,0 +1,189 @@
+//! `XMAD`, and the sequences of it that stand for one wider multiplication.
+//!
+//! Maxwell multiplies quickly only in halves, so compilers spell out each product, and no driver puts it together
+//! again. Here the last instruction of a sequence looks up how its operands were made, and the others end up dead.
+
+use super::Translator;
+use super::add::{Addition, SumMode};
+use super::multiply::product_word;
+use crate::frontend::maxwell::isa::{Xmad, XmadAddend};
+use crate::ir::{Builder, Region, Value, expr};
+
+bitflags::bitflags! {
+    /// The modifiers of an `XMAD`.
+    #[derive(Clone, Copy, PartialEq, Eq, Default)]
+    struct Form: u16 {
+        const HIGH_A = 1;
+        const HIGH_B = 1 << 1;
+        const SIGNED_A = 1 << 2;
+        const SIGNED_B = 1 << 3;
+        const SHIFT_PRODUCT = 1 << 4;
+        const MERGE = 1 << 5;
+        const LOW_C = 1 << 6;
+        const HIGH_C = 1 << 7;
+        const SIGN_FIX = 1 << 8;
+        const SHIFTED_B = 1 << 9;
+    }
+}
+
+impl Form {
+    fn of(i: Xmad) -> Self {
+        let addend = match i.addend() {
+            XmadAddend::Whole => Self::empty(),
+            XmadAddend::Low => Self::LOW_C,
+            XmadAddend::High => Self::HIGH_C,
+            XmadAddend::SignFix => Self::SIGN_FIX,
+            XmadAddend::ShiftedB => Self::SHIFTED_B,
+        };
+        let flags = [i.high_a(), i.high_b(), i.signed_a(), i.signed_b(), i.shift_product(), i.merge()];
+        let bits = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u16::from(flag));
+        addend | Self::from_bits_retain(bits)
+    }
+}
+
+/// An `XMAD` that has been translated.
+#[derive(Clone, Copy, Default)]
+struct Product {
+    result: Value,
+    form: Form,
+    a: Value,
+    b: Value,
+    c: Value,
+    region: Region,
+}
+
+const REMEMBERED: usize = 32;
+
+/// The latest products. Compilers interleave sequences, but keep each one short.
+#[derive(Default)]
+pub(super) struct RecentProducts {
+    ring: [Product; REMEMBERED],
+    count: usize,
+}
+
+impl RecentProducts {
+    fn remember(&mut self, product: Product) {
+        self.ring[self.count % REMEMBERED] = product;
+        self.count += 1;
+    }
+
+    /// The products of this form that gave `result`, latest first, whose operands can be used here.
+    fn giving(&self, ir: &Builder, result: Value, form: Form) -> impl Iterator<Item = &Product> {
+        let latest = (self.count.saturating_sub(REMEMBERED)..self.count).rev();
+        latest.map(|position| &self.ring[position % REMEMBERED]).filter(move |product| {
+            product.result == result && product.form == form && ir.is_open(product.region)
+        })
+    }
+
+    /// The addend of the product of `a` and `b` in this form that gave `result`.
+    fn addend(&self, ir: &Builder, result: Value, form: Form, [a, b]: [Value; 2]) -> Option<Value> {
+        self.giving(ir, result, form)
+            .find(|product| (product.a, product.b) == (a, b))
+            .map(|product| product.c)
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn xmad(&mut self, i: Xmad) {
+        let (form, [a, b, c]) = (Form::of(i), [self.reg(i.a()), self.operand(i.b()), self.operand(i.c())]);
+        let uses_flags = i.extended() || i.sets_cc();
+        if !uses_flags && let Some(result) = self.low_product_sum(form, [a, b, c]) {
+            return self.set_reg(i.dest(), result);
+        }
+        let carry_in = i.extended().then(|| self.carry(0));
+        let ir = &mut *self.ir;
+        let terms = terms(ir, form, [a, b, c]);
+        let addition = Addition::new(ir, terms, [false; 2], carry_in);
+        let result =
+            if i.merge() { expr!(ir, bit_insert({ addition.sum }, b, 16, 16)) } else { addition.sum };
+        if uses_flags {
+            let mode = SumMode { saturate: false, sets_cc: i.sets_cc(), extended: i.extended() };
+            self.write_sum(i.dest(), addition, mode);
+        } else {
+            self.arithmetic.products.remember(Product { result, form, a, b, c, region: ir.region() });
+        }
+        self.set_reg(i.dest(), result);
+    }
+
+    /// The result of an `XMAD` that completes the low word of a product, as one multiplication.
+    ///
+    /// ```text
+    /// XMAD          low, a, b, c                 XMAD     low, a, b, c
+    /// XMAD.MRG      cross, a, b.H1, any zero     XMAD.PSL d, a.H1, b, low       d = a * (b & 0xffff) + c
+    /// XMAD.PSL.CBCC d, a.H1, cross.H1, low       d = a * b + c
+    /// ```
+    fn low_product_sum(&mut self, form: Form, [a, second, low]: [Value; 3]) -> Option<Value> {
+        let (products, ir) = (&self.arithmetic.products, &mut *self.ir);
+        let addend_with = |b| products.addend(ir, low, Form::empty(), [a, b]);
+        let (b, c) = if form == Form::HIGH_A | Form::SHIFT_PRODUCT {
+            let c = addend_with(second)?;
+            (ir.field(second, 0, 16, false), c)
+        } else if form == Form::HIGH_A | Form::HIGH_B | Form::SHIFT_PRODUCT | Form::SHIFTED_B {
+            products
+                .giving(ir, second, Form::HIGH_B | Form::MERGE)
+                .filter(|cross| cross.a == a && ir.as_constant(cross.c) == Some(0))
+                .find_map(|cross| Some((cross.b, addend_with(cross.b)?)))?
+        } else {
+            return None;
+        };
+        Some(expr!(ir, iadd(imul(a, b), c)))
+    }
+
+    /// The result of an `IADD3.RS` that completes the high word of a product, as one multiplication.
+    ///
+    /// ```text
+    /// XMAD     low, a, b, RZ
+    /// XMAD.CHI left, a.H1, b, low
+    /// XMAD     right, a, b.H1, RZ
+    /// XMAD     top, a.H1, b.H1, c
+    /// IADD3.RS d, left, right, top               d = (a * b >> 32) + c
+    /// ```
+    ///
+    /// In a signed product the high halves are signed, and `top` has `.CSFU`.
+    pub(super) fn high_product_sum(&mut self, [left, right, top]: [Value; 3]) -> Option<Value> {
+        let (products, ir) = (&self.arithmetic.products, &*self.ir);
+        let is_zero = |addend| ir.as_constant(addend) == Some(0);
+        let (signed, Product { a, b, c, .. }) = [false, true].into_iter().find_map(|signed| {
+            let if_signed = |form| if signed { form } else { Form::empty() };
+            let (high_a, high_b) =
+                (Form::HIGH_A | if_signed(Form::SIGNED_A), Form::HIGH_B | if_signed(Form::SIGNED_B));
+            let mut tops = products.giving(ir, top, high_a | high_b | if_signed(Form::SIGN_FIX));
+            let found = tops.find(|top| {
+                let addend = |result, form| products.addend(ir, result, form, [top.a, top.b]);
+                let low = addend(left, high_a | Form::HIGH_C);
+                addend(right, high_b).is_some_and(is_zero)
+                    && low.and_then(|low| addend(low, Form::empty())).is_some_and(is_zero)
+            });
+            Some((signed, *found?))
+        })?;
+        let high = product_word(self.ir, [a, b], [signed; 2], true);
+        Some(self.ir.iadd(high, c))
+    }
+}
+
+/// The product and the addend.
+fn terms(ir: &mut Builder, form: Form, [a, b, c]: [Value; 3]) -> [Value; 2] {
+    let mut half = |word, high, signed| {
+        ir.field(word, if form.contains(high) { 16 } else { 0 }, 16, form.contains(signed))
+    };
+    let (half_a, half_b) = (half(a, Form::HIGH_A, Form::SIGNED_A), half(b, Form::HIGH_B, Form::SIGNED_B));
+    let mut product = ir.imul(half_a, half_b);
+    if form.contains(Form::SHIFT_PRODUCT) {
+        product = expr!(ir, shl(product, 16));
+    }
+    let addend = if form.contains(Form::LOW_C) {
+        ir.field(c, 0, 16, false)
+    } else if form.contains(Form::HIGH_C) {
+        ir.field(c, 16, 16, false)
+    } else if form.contains(Form::SHIFTED_B) {
+        expr!(ir, iadd(c, shl(b, 16)))
+    } else if form.contains(Form::SIGN_FIX) {
+        // Takes back what `IADD3.RS` adds for each negative cross product, which it reads without a sign.
+        [(half_a, b), (half_b, a)].into_iter().fold(c, |c, (half, other)| {
+            expr!(ir, isub(c, select(is_zero(and(other, 0xffff)), 0, and(half, 0x1_0000))))
+        })
+    } else {
+        c
+    };
+    [product, addend]
+}
