@@ -149,8 +149,10 @@ bitflags! {
         const DIVERGENT_BARRIER_HANGS = 1 << 2;
         /// The clamp instruction is wrong (Intel on Windows).
         const BROKEN_CLAMP = 1 << 3;
-        /// Constant reads past the bound range do not give zero (NVIDIA up to Pascal).
-        const UNCHECKED_CONSTANT_READS = 1 << 4;
+        /// A mask that is selected by the facing of a fragment can come out inverted (Intel on Windows).
+        const BROKEN_FRONT_FACING = 1 << 4;
+        /// An input position must be a member of a block (Qualcomm).
+        const POSITION_IN_BLOCK = 1 << 5;
     }
 }
 
@@ -165,6 +167,8 @@ bitflags! {
         const NARROW_WARPS = 1 << 1;
         /// Do a 64-bit atomic operation in steps that other threads can come between.
         const SPLIT_ATOMICS64 = 1 << 2;
+        /// Draw a primitive only to the first viewport of its viewport mask.
+        const FIRST_VIEWPORT_OF_MASK = 1 << 3;
     }
 }
 
@@ -280,6 +284,11 @@ impl Host {
     /// Whether the device offers all of `capabilities`, and the target can express them.
     pub const fn has(&self, capabilities: Capabilities) -> bool {
         self.capabilities.difference(self.target.lacks()).contains(capabilities)
+    }
+
+    /// Whether shared memory can be viewed as several types, which takes SPIR-V 1.4.
+    pub(crate) const fn has_shared_layout(&self) -> bool {
+        self.has(Capabilities::SHARED_LAYOUT) && matches!(self.target, Target::Spirv { minor: 4.. })
     }
 
     /// Whether a shader can ask for this treatment of the denormals of `bits` bits.

@@ -144,6 +144,8 @@ pub struct Info {
     pub storage_buffers: SmallVec<[Used<StorageBuffer>; 8]>,
     /// Its textures, texel buffers included.
     pub textures: SmallVec<[Used<Texture>; 8]>,
+    /// Whether some sample has a lower bound on its level of detail.
+    pub bounds_lod: bool,
     /// Its images, texel buffers included.
     pub images: SmallVec<[Used<Image>; 2]>,
     /// The bytes of local memory, or 0 if it uses none.

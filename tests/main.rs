@@ -2,3 +2,5 @@
 
 mod disassembly;
 mod dxil;
+mod hosts;
+mod spirv;

@@ -81,6 +81,8 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
         Load | Store | Atomic | CompareSwap => visit_memory(info, inst),
 
         Sample | Gather | TextureLod | Fetch | TextureSize | TextureLevels => {
+            info.bounds_lod |=
+                TextureOperands::from_slice(program.code().operands(inst)).min_lod != Value::NONE;
             if let Some(texture) = info.textures.get_mut(usize::from(inst.immediate::<TextureUse>().texture))
             {
                 let sampled = matches!(inst.opcode, Sample | Gather | TextureLod);

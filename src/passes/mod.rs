@@ -7,6 +7,7 @@ mod addresses;
 mod collect_info;
 mod dead_code;
 mod handles;
+mod host;
 mod indexed_attributes;
 mod lockstep;
 mod rewrite;
@@ -43,6 +44,7 @@ pub struct Passes {
     addresses: Addresses,
     flattener: warps::Flattener,
     dead_code: DeadCode,
+    divergence: host::Divergence,
     program: Program,
     info: Info,
 }
@@ -81,6 +83,7 @@ impl Passes {
             addresses::search(&mut unit)?;
         }
         warps::fit(&mut unit, context.host)?;
+        host::fit(&mut unit, context)?;
         Ok(unit)
     }
 

@@ -48,7 +48,7 @@ pub trait Rewrite {
         ir.constant(old.ty, old.constant_bits())
     }
 
-    /// The type that stands for `ty` in phis, for a pass that replaces a scalar type with a scalar.
+    /// The type that stands for `ty` in phis, for a pass that replaces a type.
     fn phi_type(&mut self, ty: crate::ir::Type) -> crate::ir::Type {
         ty
     }
@@ -71,7 +71,8 @@ impl<F: FnMut(&mut Builder, Old) -> Result<Value>> Rewrite for F {
 struct Join {
     first_phi: usize,
     phis: usize,
-    variables: Variable,
+    /// Where its phis begin in [`Rewriter::variables`].
+    variables: usize,
     edges: usize,
 }
 
@@ -95,6 +96,8 @@ pub struct Rewriter {
     ends: Vec<(usize, usize)>,
     unclosed: Vec<usize>,
     open: Vec<Open>,
+    /// For each phi so far, the variable of its first component, and the number of its components.
+    variables: Vec<(Variable, u32)>,
     /// Whether the old program's current point can be reached, which decides what counts as an edge.
     pub reachable: bool,
 }
@@ -120,6 +123,7 @@ impl Rewriter {
         self.copies.clear();
         self.copies.resize(code.insts().len(), Value::NONE);
         self.open.clear();
+        self.variables.clear();
         self.reachable = true;
         pass.begin(ir)?;
         for (value, inst) in program.constants() {
@@ -184,7 +188,7 @@ impl Rewriter {
         let innermost = self.open.last().copied().unwrap_or_default();
         match inst.opcode {
             Opcode::If | Opcode::Block | Opcode::Loop => {
-                let exit = declare(code, self.ends[*opened].1, Opcode::Phi, ir, pass);
+                let exit = self.declare(code, self.ends[*opened].1, Opcode::Phi, ir, pass);
                 *opened += 1;
                 self.begin(code, index, Open { exit, has_else: false, ..innermost }, ir, pass);
             }
@@ -239,7 +243,7 @@ impl Rewriter {
             }
             _ => {
                 open.loop_ = self.open.len();
-                open.header = declare(code, index, Opcode::LoopPhi, ir, pass);
+                open.header = self.declare(code, index, Opcode::LoopPhi, ir, pass);
                 self.assign(open.header, ir, |phi| phi.args[0], code);
                 ir.begin_loop();
                 self.read(open.header, ir);
@@ -284,27 +288,38 @@ impl Rewriter {
     }
 
     fn assign(&self, join: Join, ir: &mut Builder, operand: impl Fn(&Inst) -> Value, code: &Code) {
-        for (offset, phi) in (0..).zip(&code.insts()[join.first_phi..][..join.phis]) {
-            if let Some(value) = self.copies[operand(phi).index()].present() {
-                ir.set(join.variables.plus(offset), value);
+        let phis = &code.insts()[join.first_phi..][..join.phis];
+        for (phi, &(first, lanes)) in phis.iter().zip(&self.variables[join.variables..]) {
+            let Some(value) = self.copies[operand(phi).index()].present() else { continue };
+            for lane in 0..lanes {
+                let component = ir.extract(value, lane);
+                ir.set(first.plus(lane), component);
             }
         }
     }
 
     fn read(&mut self, join: Join, ir: &mut Builder) {
-        for (offset, copy) in (0..).zip(&mut self.copies[join.first_phi..][..join.phis]) {
-            *copy = ir.get(join.variables.plus(offset));
+        let copies = &mut self.copies[join.first_phi..][..join.phis];
+        for (copy, &(first, lanes)) in copies.iter_mut().zip(&self.variables[join.variables..]) {
+            let components: SmallVec<[Value; 4]> = (0..lanes).map(|lane| ir.get(first.plus(lane))).collect();
+            *copy = ir.construct(&components);
         }
     }
-}
 
-/// Declares a variable for each phi after `marker`.
-fn declare(code: &Code, marker: usize, opcode: Opcode, ir: &mut Builder, pass: &mut impl Rewrite) -> Join {
-    let mut join = Join { first_phi: marker + 1, ..Join::default() };
-    for phi in code.insts()[join.first_phi..].iter().take_while(|inst| inst.opcode == opcode) {
-        let variable = ir.variable(pass.phi_type(phi.ty));
-        join.variables = if join.phis == 0 { variable } else { join.variables };
-        join.phis += 1;
+    /// Declares the variables of each phi after `marker`.
+    fn declare(
+        &mut self,
+        code: &Code,
+        marker: usize,
+        opcode: Opcode,
+        ir: &mut Builder,
+        pass: &mut impl Rewrite,
+    ) -> Join {
+        let (first_phi, variables) = (marker + 1, self.variables.len());
+        for phi in code.insts()[first_phi..].iter().take_while(|inst| inst.opcode == opcode) {
+            let ty = pass.phi_type(phi.ty);
+            self.variables.push((ir.variables(ty.scalar(), ty.lanes()), ty.lanes() as u32));
+        }
+        Join { first_phi, phis: self.variables.len() - variables, variables, edges: 0 }
     }
-    join
 }

@@ -4,4 +4,6 @@ pub mod harness;
 
 mod direct3d;
 mod harness_itself;
+mod host_features;
+mod host_types;
 mod hull;

@@ -8,7 +8,7 @@ use spirv::{BuiltIn, Capability, Decoration, GlslStd450Op as Glsl, Op, StorageCl
 
 use super::module::Id;
 use super::{Writer, bits, id};
-use crate::host::Capabilities;
+use crate::host::{Capabilities, Quirks};
 use crate::ir::{Attribute, AttributeMask, Inst, Interpolation, Opcode, Stage, SystemValue, Type, Value};
 use crate::pipeline::AttributeType;
 
@@ -154,6 +154,9 @@ impl Writer<'_> {
             }
             _ => self.module.ty(Type::F32.vector(4)),
         };
+        if self.is_in_block(port) {
+            return self.declare_position_block(ty);
+        }
         let variable = self.interface_variable(StorageClass::Input, ty, self.inputs.vertices);
         match port {
             POSITION if stage == Stage::Fragment => self.decorate_builtin(variable, BuiltIn::FragCoord),
@@ -175,6 +178,19 @@ impl Writer<'_> {
         }
         let loaded = if self.inputs.vertices == 0 { self.module.op(Op::Load, ty, [variable]) } else { 0 };
         Port { variable, ty, loaded, ..Port::default() }
+    }
+
+    fn is_in_block(&self, port: usize) -> bool {
+        port == POSITION && self.inputs.vertices != 0 && self.host.quirks.contains(Quirks::POSITION_IN_BLOCK)
+    }
+
+    fn declare_position_block(&mut self, ty: Id) -> Port {
+        let block = self.module.derived_type(Op::TypeStruct, &[ty]);
+        let member = [block, 0, Decoration::BuiltIn as u32, BuiltIn::Position as u32];
+        self.module.decorate(block, Decoration::Block);
+        self.module.decorations.push(Op::MemberDecorate, member);
+        let variable = self.interface_variable(StorageClass::Input, block, self.inputs.vertices);
+        Port { variable, ty, ..Port::default() }
     }
 
     /// Declares a vertex attribute with the type that its buffer supplies, and loads its bits as floats.
@@ -301,7 +317,12 @@ impl Writer<'_> {
         }
         let element = self.vertex_index(vertex, self.inputs.vertices);
         let pointer_type = self.module.pointer_type(StorageClass::Input, port.ty);
-        let pointer = self.module.op(Op::AccessChain, pointer_type, [port.variable, element]);
+        let (member, pointer) = (self.is_in_block(index).then(|| self.module.u32(0)), self.module.fresh());
+        self.module.body.push_list(
+            Op::AccessChain,
+            [pointer_type, pointer, port.variable, element],
+            member.as_slice(),
+        );
         let loaded = self.module.op(Op::Load, port.ty, [pointer]);
         self.inputs.ports[index] = Port { loaded, block: self.flow.block, vertex, ..port };
     }
@@ -343,7 +364,15 @@ impl Writer<'_> {
             (A::FrontFace, Stage::Fragment) => {
                 let front = self.load_builtin(BuiltIn::FrontFacing, Type::BOOL);
                 let (ones, zero) = (self.module.u32(u32::MAX), self.module.u32(0));
-                self.module.define(result, Op::Select, word, [front, ones, zero]);
+                if !self.host.quirks.contains(Quirks::BROKEN_FRONT_FACING) {
+                    return self.module.define(result, Op::Select, word, [front, ones, zero]);
+                }
+                // The driver goes wrong where it takes its own flag for the mask, so the mask comes from a float.
+                let float = self.module.ty(Type::F32);
+                let (one, none) = (self.module.one(Type::F32), self.module.zero(float));
+                let facing = self.module.op(Op::Select, float, [front, one, none]);
+                let count = self.module.op(Op::ConvertFToS, word, [facing]);
+                self.module.define(result, Op::SNegate, word, [count]);
             }
             (A::PointCoord(component), Stage::Fragment) => {
                 let coords = self.load_builtin(BuiltIn::PointCoord, Type::F32.vector(2));

@@ -97,6 +97,7 @@ impl Writer<'_> {
             self.memory.local = [self.plain_view(StorageClass::Private, info.local_memory_size); 4];
         }
         if !info.global_memory.is_empty() {
+            self.need(Capabilities::DEVICE_ADDRESSES, "device addresses");
             self.module.require(Capability::PhysicalStorageBufferAddresses);
             widths(info.global_memory).for_each(|width| self.require_storage_width(width));
         }

@@ -187,6 +187,10 @@ impl Writer<'_> {
             },
             None => {
                 if usage.contains(Usage::READ) {
+                    self.need(
+                        Capabilities::FORMATLESS_IMAGE_LOADS,
+                        "loads from images whose format is not known",
+                    );
                     self.module.require(Capability::StorageImageReadWithoutFormat);
                 }
                 if usage.contains(Usage::WRITTEN) {
@@ -357,7 +361,6 @@ impl Writer<'_> {
         }
         self.add_offset(&mut extras, operands.offset, false);
         if min_lod != 0 {
-            self.need(Capabilities::MIN_LOD, "a lower bound on the level of detail");
             self.module.require(Capability::MinLod);
             extras.add(ImageOperands::MIN_LOD, min_lod);
         }

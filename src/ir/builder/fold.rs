@@ -33,6 +33,9 @@ pub(super) const fn has_rules(opcode: Opcode) -> bool {
             | FNeg
             | FAbs
             | FCompare
+            | FConvert
+            | UConvert
+            | SConvert
     )
 }
 
@@ -84,6 +87,7 @@ impl Builder {
                 None => self.map_constant_choice(inst),
             },
             FAbs => self.matches(a, FNeg).map(|[original]| self.fabs(original)),
+            FConvert | UConvert | SConvert => (a.ty() == inst.ty).then_some(a),
             IAdd => self.simplify_add(a, b),
             ISub => self.simplify_subtract(a, b),
             IMul => match self.as_constant(b)? {

@@ -14,7 +14,7 @@ const ROUNDING_TOP: u32 = 61;
 
 /// `significand * 2^exponent`, with a sign.
 #[derive(Clone, Copy)]
-pub(super) struct Unpacked {
+pub(crate) struct Unpacked {
     negative: Value,
     exponent: Value,
     significand: Wide,
@@ -38,6 +38,38 @@ impl Unpacked {
             exponent: expr!(ir, isub(steps, u32({ denormal_shift(format) }))),
             significand: Wide::narrow(significand),
             precision: format.fraction_bits + 1,
+        }
+    }
+
+    /// The value of an integer.
+    pub fn of_integer(ir: &mut Builder, integer: Value, signed: bool) -> Self {
+        let (negative, size) =
+            if signed { (ir.is_negative(integer), ir.sabs(integer)) } else { (ir.bool(false), integer) };
+        let (low, precision) = (ir.uconvert(U64, size), integer.ty().bits());
+        let high = (precision > ROUNDING_TOP).then(|| ir.u64(0));
+        Self { negative, exponent: ir.u32(0), significand: Wide { low, high }, precision }
+    }
+
+    /// The quotient of two floats' values, near enough to round as the exact one does. `other` is not zero.
+    pub fn divide(self, ir: &mut Builder, other: Self) -> Self {
+        let [dividend, divisor] = [self, other].map(|number| number.align(ir, ROUNDING_TOP));
+        // Even if the first digit is 0, two are left below a float's: one for a tie, and one for the remainder.
+        let digits = self.precision + 3;
+        let [rest, quotient, count] = [U64, U64, U32].map(|ty| ir.variable(ty));
+        ir.set(rest, dividend.significand.low);
+        ir.begin_loop();
+        let (before, step) = (ir.get(rest), divisor.significand.low);
+        let fits = expr!(ir, logical_not(uless(before, step)));
+        expr!(ir, set(rest, shl(select(fits, isub(before, step), before), 1)));
+        expr!(ir, set(quotient, or(shl(get(quotient), 1), one_if(U64, fits))));
+        expr!(ir, set(count, iadd(get(count), 1)));
+        expr!(ir, break_if(equal(get(count), u32(digits))));
+        ir.end_loop();
+        Self {
+            negative: ir.logical_xor(self.negative, other.negative),
+            exponent: expr!(ir, isub(isub({ dividend.exponent }, { divisor.exponent }), u32({ digits - 1 }))),
+            significand: Wide::narrow(expr!(ir, or(get(quotient), one_if(U64, is_nonzero(get(rest)))))),
+            precision: digits,
         }
     }
 
@@ -143,7 +175,7 @@ impl Unpacked {
 
 impl Rounding {
     /// Whether a number of this sign can be rounded away from zero.
-    pub(super) fn goes_outward(self, ir: &mut Builder, negative: Value) -> Value {
+    pub(crate) fn goes_outward(self, ir: &mut Builder, negative: Value) -> Value {
         match self {
             Self::NearestEven => ir.bool(true),
             Self::Down => negative,

@@ -245,10 +245,9 @@ fn quirks(driver: vk::DriverId) -> Quirks {
         Driver::AMD_PROPRIETARY | Driver::AMD_OPEN_SOURCE => Quirks::GATHER_BIAS | Quirks::LATE_DEMOTE,
         Driver::MESA_RADV => Quirks::GATHER_BIAS,
         Driver::SAMSUNG_PROPRIETARY => Quirks::LATE_DEMOTE,
-        Driver::INTEL_PROPRIETARY_WINDOWS => intel | Quirks::BROKEN_CLAMP,
+        Driver::INTEL_PROPRIETARY_WINDOWS => intel | Quirks::BROKEN_CLAMP | Quirks::BROKEN_FRONT_FACING,
         Driver::INTEL_OPEN_SOURCE_MESA => intel,
-        // Only the older ones need it, but the driver does not tell them apart.
-        Driver::NVIDIA_PROPRIETARY => Quirks::UNCHECKED_CONSTANT_READS,
+        Driver::QUALCOMM_PROPRIETARY => Quirks::POSITION_IN_BLOCK,
         _ => Quirks::empty(),
     }
 }

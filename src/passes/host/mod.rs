@@ -1,0 +1,89 @@
+//! Fits a program to its host: what the device lacks is lowered or refused, and its driver's faults are avoided.
+
+mod atomics64;
+mod barriers;
+mod demote;
+mod double;
+mod double_as_float;
+mod half;
+mod int64;
+mod requirements;
+mod stages;
+mod subwords;
+mod textures;
+
+pub use self::barriers::Divergence;
+use super::{Context, Old, Unit};
+use crate::error::Result;
+use crate::host::{Approximations, Capabilities, Quirks};
+use crate::ir::{Builder, Opcode, Type, Value};
+
+/// Runs the lowerings that this program needs on this host. Each may leave work for those after it.
+pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
+    let host = context.host;
+    requirements::check(unit.program().layout(), unit.info(), context)?;
+    if stages::is_needed(unit.info(), host) {
+        unit.rewrite(|ir: &mut Builder, old: Old| stages::lower(ir, old, host))?;
+    }
+    if textures::is_needed(unit.info(), host) {
+        unit.rewrite(|ir: &mut Builder, old: Old| textures::lower(ir, old, host))?;
+    }
+    if host.quirks.contains(Quirks::DIVERGENT_BARRIER_HANGS) && unit.info().uses(Opcode::Barrier) {
+        barriers::weaken_divergent(unit)?;
+    }
+    if let Some(pass) = atomics64::Split::if_needed(unit.program(), unit.info(), host)? {
+        unit.rewrite(pass)?;
+    }
+    if let Some(pass) = subwords::Widen::if_needed(unit.info(), host) {
+        unit.rewrite(pass)?;
+    }
+    if let Some(pass) = demote::Defer::if_needed(unit.info(), host) {
+        unit.rewrite(pass)?;
+    }
+
+    let lacks = |unit: &Unit, ty, capability| !host.has(capability) && unit.info().types.contains_scalar(ty);
+    if lacks(unit, Type::F64, Capabilities::FLOAT64) {
+        if host.approximations.contains(Approximations::FLOAT64_AS_FLOAT32) {
+            unit.rewrite(double_as_float::Approximate)?;
+        } else {
+            unit.rewrite(double::Emulate)?;
+        }
+    }
+    let (floats, integers) =
+        (lacks(unit, Type::F16, Capabilities::FLOAT16), lacks(unit, Type::U16, Capabilities::INT16));
+    if floats || integers {
+        unit.rewrite(half::Widen { floats, integers })?;
+    }
+    if lacks(unit, Type::U64, Capabilities::INT64) {
+        unit.rewrite(int64::Pairs)?;
+    }
+    Ok(())
+}
+
+/// `each` of every component of a vector, or of a scalar.
+fn map_components(
+    ir: &mut Builder,
+    value: Value,
+    mut each: impl FnMut(&mut Builder, Value) -> Value,
+) -> Value {
+    let mut components = [Value::NONE; 4];
+    let components = &mut components[..value.ty().lanes()];
+    for (lane, component) in (0..).zip(&mut *components) {
+        let old = ir.extract(value, lane);
+        *component = each(ir, old);
+    }
+    ir.construct(components)
+}
+
+/// The first three new operands, padded with [`Value::NONE`].
+fn first_operands(old: Old) -> [Value; 3] {
+    std::array::from_fn(|position| old.operands.get(position).copied().unwrap_or_default())
+}
+
+/// Whether the instruction's result or an operand has components of a type that is `wanted`.
+///
+/// Those with more than three operands take only words, apart from vectors, whose result tells.
+fn involves(old: Old, wanted: impl Fn(Type) -> bool) -> bool {
+    let operands = if old.inst.is_pooled() { &[][..] } else { &old.inst.args };
+    wanted(old.inst.ty.scalar()) || operands.iter().any(|operand| wanted(operand.ty().scalar()))
+}

@@ -1,0 +1,98 @@
+//! Turns 8- and 16-bit loads and stores into accesses of the word around them.
+
+use crate::error::Result;
+use crate::host::{Capabilities, Host, Target};
+use crate::info::{Info, Usage};
+use crate::ir::{Access, Builder, Opcode, Space, Stage, Type, Value, Width, expr};
+use crate::passes::{Old, Rewrite};
+
+const SUBWORDS: Usage = Usage::BYTES.union(Usage::SHORTS);
+
+/// For each kind of memory, the narrow widths that the host has no access of.
+pub struct Widen {
+    shared: Usage,
+    storage: Usage,
+    global: Usage,
+}
+
+impl Widen {
+    pub fn if_needed(info: &Info, host: &Host) -> Option<Self> {
+        let storage = info.storage_buffers.iter().fold(Usage::empty(), |all, buffer| all | buffer.usage);
+        if !(storage | info.shared_memory | info.local_memory | info.global_memory).intersects(SUBWORDS) {
+            return None;
+        }
+        let mut missing = SUBWORDS;
+        if matches!(host.target, Target::Spirv { .. }) {
+            missing.set(Usage::BYTES, !host.has(Capabilities::STORAGE8));
+            missing.set(Usage::SHORTS, !host.has(Capabilities::STORAGE16));
+        }
+        let pass = Self {
+            shared: if host.has_shared_layout() { Usage::empty() } else { SUBWORDS },
+            storage: if host.has(Capabilities::ALIASED_DESCRIPTORS) { missing } else { SUBWORDS },
+            global: missing,
+        };
+        let needed = info.local_memory
+            | info.shared_memory & pass.shared
+            | storage & pass.storage
+            | info.global_memory & pass.global;
+        needed.intersects(SUBWORDS).then_some(pass)
+    }
+}
+
+impl Rewrite for Widen {
+    fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
+        let access: Access = old.inst.immediate();
+        let (usage, bytes) = match (old.inst.opcode, access.width) {
+            (Opcode::Load | Opcode::Store, Width::Byte) => (Usage::BYTES, 1),
+            (Opcode::Load | Opcode::Store, Width::Short) => (Usage::SHORTS, 2),
+            _ => return Ok(old.copy(ir)),
+        };
+        let missing = match access.space {
+            Space::Local => SUBWORDS,
+            Space::Shared => self.shared,
+            Space::Storage(_) => self.storage,
+            Space::Global => self.global,
+        };
+        if !missing.contains(usage) {
+            return Ok(old.copy(ir));
+        }
+
+        let (whole, address, count) =
+            (Access { width: Width::Full, ..access }, old.operands[0], ir.u32(8 * bytes));
+        let offset = expr!(ir, shl(and(extract(address, { 0 }), u32({ 4 - bytes })), 3));
+        let word = ir.load(Type::U32, whole, address);
+        let Some(&value) = old.operands.get(1) else { return Ok(ir.ubit_extract(word, offset, count)) };
+        let merge = |ir: &mut Builder, word| ir.bit_insert(word, value, offset, count);
+        if access.space == Space::Local {
+            let merged = merge(ir, word);
+            ir.store(whole, address, merged);
+        } else {
+            update_atomically(ir, whole, address, word, merge);
+        }
+        Ok(Value::NONE)
+    }
+}
+
+/// Replaces a word with `update` of it, although other threads may change its other bytes meanwhile.
+fn update_atomically(
+    ir: &mut Builder,
+    access: Access,
+    address: Value,
+    guess: Value,
+    update: impl FnOnce(&mut Builder, Value) -> Value,
+) {
+    let seen = ir.variable(Type::U32);
+    ir.set(seen, guess);
+    ir.begin_loop();
+    let expected = ir.get(seen);
+    let updated = update(ir, expected);
+    let found = ir.compare_swap(access, updated, expected, address);
+    ir.set(seen, found);
+    let mut is_done = ir.equal(found, expected);
+    // A helper's atomics do nothing and give anything, so it might never get out.
+    if ir.layout().stage == Stage::Fragment {
+        is_done = expr!(ir, logical_or(is_done, is_helper()));
+    }
+    ir.break_if(is_done);
+    ir.end_loop();
+}
