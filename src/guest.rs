@@ -86,11 +86,14 @@ pub struct PoolSizes {
     pub textures: u32,
     /// Samplers.
     pub samplers: u32,
+    /// Whether the guest is in the mode in which a handle's texture number picks its sampler too.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub shared_index: bool,
 }
 
 impl Default for PoolSizes {
     fn default() -> Self {
-        Self { textures: 4096, samplers: 256 }
+        Self { textures: 4096, samplers: 256, shared_index: false }
     }
 }
 

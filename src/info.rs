@@ -4,8 +4,8 @@ use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use crate::ir::{
-    AttributeMask, ConstantAddress, Image, Interpolation, Opcode, OpcodeSet, Patch, Stage, StorageBuffer,
-    SystemValue, Texture, TypeSet,
+    AttributeMask, ConstantAddress, Image, Interpolation, Opcode, OpcodeSet, Patch, Source, Stage,
+    StorageBuffer, SystemValue, Texture, TypeSet,
 };
 
 bitflags! {
@@ -184,6 +184,12 @@ impl Info {
     /// The slot and the bytes used of each constant buffer that it reads.
     pub fn constant_buffers(&self) -> impl Iterator<Item = (u8, u32)> + '_ {
         (0..).zip(self.constant_buffer_sizes).filter(|&(_, size)| size != 0)
+    }
+
+    /// What is bound for each texture and then each image.
+    pub fn sources(&self) -> impl Iterator<Item = Source> + '_ {
+        let textures = self.textures.iter().map(|texture| texture.resource.source);
+        textures.chain(self.images.iter().map(|image| image.resource.source))
     }
 
     /// One bit for each generic patch vector that is read or written.

@@ -55,8 +55,8 @@ immediates! {
         |this| u32::from(this.texture) | u32::from(this.component % 4) << 16,
         |bits| TextureUse { texture: bits as u16, component: (bits >> 16) as u8 % 4 };
     ImageUse: ImageUse,
-        |this| u32::from(this.image) | (this.atomic as u32) << 16,
-        |bits| ImageUse { image: bits as u16, atomic: AtomicOp::from_bits(bits >> 16) };
+        |this| u32::from(this.image) | (this.atomic as u32) << 16 | u32::from(this.coherent) << 24,
+        |bits| ImageUse { image: bits as u16, atomic: AtomicOp::from_bits(bits >> 16), coherent: bits >> 24 & 1 != 0 };
 }
 
 bitflags! {
@@ -316,4 +316,6 @@ pub struct ImageUse {
     pub image: u16,
     /// The operation, for [`Opcode::ImageAtomic`](super::Opcode::ImageAtomic).
     pub atomic: AtomicOp,
+    /// As [`Access::coherent`].
+    pub coherent: bool,
 }

@@ -133,6 +133,9 @@ impl Inst {
     }
 }
 
+/// The most definitions that [`Code::is_uniform`] looks at.
+const UNIFORM_STEPS: u32 = 16;
+
 /// A list of instructions, each of which defines the value with its index. Index 0 is an [`Opcode::Nop`].
 #[derive(Clone, Debug, Default)]
 pub struct Code {
@@ -164,6 +167,26 @@ impl Code {
         value.is_constant()
             || definition.opcode == Opcode::Construct
                 && self.operands(definition).iter().all(|part| part.is_constant())
+    }
+
+    /// Whether `value` is plainly the same in every thread of a draw: a short computation on constant buffers.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        let mut steps = UNIFORM_STEPS;
+        self.is_uniform_within(value, &mut steps)
+    }
+
+    fn is_uniform_within(&self, value: Value, steps: &mut u32) -> bool {
+        use Opcode::*;
+        let inst = &self[value];
+        let is_arithmetic = (Select as u8..LoadAttribute as u8).contains(&(inst.opcode as u8));
+        match inst.opcode {
+            Nop | Constant | LoadConstant | DrawValue => true,
+            _ if *steps == 0 || !is_arithmetic && inst.opcode != LoadConstantIndexed => false,
+            _ => {
+                *steps -= 1;
+                self.operands(inst).iter().all(|&operand| self.is_uniform_within(operand, steps))
+            }
+        }
     }
 
     pub(crate) fn operands_mut(&mut self, index: usize) -> &mut [Value] {

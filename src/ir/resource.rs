@@ -127,6 +127,11 @@ impl TextureType {
         matches!(self, Self::D1Array | Self::D2Array | Self::D2MultisampleArray | Self::CubeArray)
     }
 
+    /// Whether the coordinates are a direction.
+    pub const fn is_cube(self) -> bool {
+        matches!(self, Self::Cube | Self::CubeArray)
+    }
+
     /// Whether each texel has several samples.
     pub const fn is_multisample(self) -> bool {
         matches!(self, Self::D2Multisample | Self::D2MultisampleArray)
@@ -148,7 +153,7 @@ impl TextureType {
 
     /// The number of components of a size: a cube has no depth.
     pub const fn size_components(self) -> usize {
-        self.coordinates() - matches!(self, Self::Cube | Self::CubeArray) as usize
+        self.coordinates() - self.is_cube() as usize
     }
 }
 

@@ -95,8 +95,10 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
             }
         }
         ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap => {
-            if let Some(image) = info.images.get_mut(usize::from(inst.immediate::<ImageUse>().image)) {
-                image.usage |= direction(inst.opcode);
+            let ImageUse { image, coherent, .. } = inst.immediate();
+            if let Some(image) = info.images.get_mut(usize::from(image)) {
+                image.usage |=
+                    direction(inst.opcode) | if coherent { Usage::COHERENT } else { Usage::empty() };
             }
         }
         _ => {}

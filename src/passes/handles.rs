@@ -13,9 +13,7 @@ use crate::info::Info;
 use crate::ir::{Builder, Image, ImageUse, Immediate, ImmediateKind, Source, Texture, TextureUse, Value};
 
 pub fn is_needed(info: &Info) -> bool {
-    let textures = info.textures.iter().map(|texture| texture.resource.source);
-    let mut sources = textures.chain(info.images.iter().map(|image| image.resource.source));
-    sources.any(|source| source == Source::UNSIZED_POOL)
+    info.sources().any(|source| source == Source::UNSIZED_POOL)
 }
 
 pub struct TraceHandles<'a>(pub &'a mut dyn GuestState);
@@ -51,7 +49,15 @@ impl TraceHandles<'_> {
         Trace::of(index, ir, self.0).and_then(|trace| trace.source(ir, self.0)).unwrap_or_else(|| {
             let sizes = self.0.pool_sizes();
             let textures = sizes.textures.clamp(1, Source::MOST_POOL_TEXTURES);
+            let index = if sizes.shared_index { with_same_sampler(ir, index) } else { index };
             (Source::Pool { textures, samplers: sizes.samplers.clamp(1, Source::MOST_POOL_SAMPLERS) }, index)
         })
     }
+}
+
+/// The handle whose sampler has the number of `handle`'s texture.
+fn with_same_sampler(ir: &mut Builder, handle: Value) -> Value {
+    let [position, width] =
+        [Source::MOST_POOL_TEXTURES, Source::MOST_POOL_SAMPLERS].map(|most| ir.u32(most.ilog2()));
+    ir.bit_insert(handle, handle, position, width)
 }

@@ -6,6 +6,7 @@
 mod addresses;
 mod collect_info;
 mod dead_code;
+mod descriptor_arrays;
 mod handles;
 mod host;
 mod indexed_attributes;
@@ -78,6 +79,9 @@ impl Passes {
         let mut unit = Unit { passes: self, original: Some((program, info)) };
         if indexed_attributes::is_needed(info) {
             unit.rewrite(indexed_attributes::lower_indexed_attributes)?;
+        }
+        if descriptor_arrays::is_needed(info, context.host) {
+            unit.rewrite(descriptor_arrays::branch_to_elements)?;
         }
         if !info.global_memory.is_empty() && !context.host.has(Capabilities::DEVICE_ADDRESSES) {
             addresses::search(&mut unit)?;

@@ -170,7 +170,11 @@ impl GuestState for Guest<'_> {
     fn pool_sizes(&mut self) -> PoolSizes {
         let length =
             |index: fn(u32) -> u32| self.machine.textures.keys().map(|&h| index(h) + 1).max().unwrap_or(1);
-        PoolSizes { textures: length(|h| h % (1 << TEXTURE_BITS)), samplers: length(|h| h >> TEXTURE_BITS) }
+        PoolSizes {
+            textures: length(|h| h % (1 << TEXTURE_BITS)),
+            samplers: length(|h| h >> TEXTURE_BITS),
+            ..PoolSizes::default()
+        }
     }
 
     fn launch(&mut self) -> Launch {

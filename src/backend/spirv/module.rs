@@ -211,7 +211,7 @@ impl Module {
         })
     }
 
-    /// A signed 32-bit integer or a vector of them, which only interfaces need.
+    /// A signed 32-bit integer or a vector of them, which only interfaces and texel offsets need.
     pub fn signed_type(&mut self, lanes: usize) -> Id {
         let scalar = self.derived_type(Op::TypeInt, &[32, 1]);
         if lanes == 1 { scalar } else { self.derived_type(Op::TypeVector, &[scalar, lanes as u32]) }
@@ -257,6 +257,14 @@ impl Module {
             (cached, id) if cached == value && id != 0 => id,
             _ => self.constant(Type::U32, value.into()),
         }
+    }
+
+    /// A constant of the signed type, of which a module has few.
+    pub fn i32(&mut self, value: i32) -> Id {
+        let ty = self.signed_type(1);
+        self.intern([Op::Constant as u32, u32::MAX, value as u32], |module, id| {
+            module.globals.push(Op::Constant, [ty, id, value as u32])
+        })
     }
 
     /// Declares a scalar constant.

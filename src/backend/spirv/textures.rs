@@ -1,5 +1,6 @@
 //! Textures and images.
 
+use smallvec::SmallVec;
 use spirv::{Capability, Decoration, Dim, GlslStd450Op as Glsl, ImageOperands, Op, Scope, StorageClass};
 
 use super::module::Id;
@@ -219,8 +220,10 @@ impl Writer<'_> {
     fn mark_non_uniform(&mut self, value: Id, index: Value) -> Id {
         if index.present().is_some_and(|index| !index.is_constant()) {
             self.need(Capabilities::NON_UNIFORM_INDEXING, "non-uniform indexing of textures and images");
-            self.module.require(Capability::ShaderNonUniform);
-            self.module.decorate(value, Decoration::NonUniform);
+            if !self.code.is_uniform(index) {
+                self.module.require(Capability::ShaderNonUniform);
+                self.module.decorate(value, Decoration::NonUniform);
+            }
         }
         value
     }
@@ -323,19 +326,32 @@ impl Writer<'_> {
 
     fn add_offset(&mut self, extras: &mut Extras, offset: Value, may_vary: bool) {
         let Some(offset) = offset.present() else { return };
-        let definition = &self.code[offset];
-        let is_constant = |value: &Value| value.is_constant();
-        if offset.is_constant()
-            || definition.opcode == Opcode::Construct
-                && self.code.operands(definition).iter().all(is_constant)
-        {
-            extras.add(ImageOperands::CONST_OFFSET, id(offset));
+        if self.code.is_constant_vector(offset) {
+            let signed = self.signed_offset(offset);
+            extras.add(ImageOperands::CONST_OFFSET, signed);
         } else if may_vary {
             self.module.require(Capability::ImageGatherExtended);
             extras.add(ImageOperands::OFFSET, id(offset));
         } else {
             self.refuse("a computed texel offset outside a gather");
         }
+    }
+
+    /// A constant offset in a type that keeps its value: an unsigned one would put -1 past the device's limit.
+    fn signed_offset(&mut self, offset: Value) -> Id {
+        let code = self.code;
+        let parts = if offset.is_constant() { &[offset] } else { code.operands(&code[offset]) };
+        let numbers = parts.iter().map(|&part| code[part].imm as i32);
+        if numbers.clone().all(|number| number >= 0) {
+            return id(offset);
+        }
+        let parts: SmallVec<[Id; 3]> = numbers.map(|number| self.module.i32(number)).collect();
+        if let [only] = parts[..] {
+            return only;
+        }
+        let (ty, vector) = (self.module.signed_type(parts.len()), self.module.fresh());
+        self.module.globals.push_list(Op::ConstantComposite, [ty, vector], &parts);
+        vector
     }
 
     pub(super) fn sample(&mut self, result: Id, inst: &Inst) {

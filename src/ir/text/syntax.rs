@@ -268,12 +268,13 @@ impl Syntax for TextureUse {
 impl Syntax for ImageUse {
     fn print(&self, f: &mut Formatter) -> fmt::Result {
         write!(f, "image{}", self.image)?;
-        print_unless(f, self.atomic, AtomicOp::Add)
+        print_unless(f, self.atomic, AtomicOp::Add)?;
+        f.write_str(if self.coherent { " coherent" } else { "" })
     }
 
     fn parse(cursor: &mut Cursor) -> Result<Self> {
         let image = cursor.take("`imageN`", |token| numbered(token, "image"))?;
-        Ok(Self { image, atomic: optional(cursor).unwrap_or_default() })
+        Ok(Self { image, atomic: optional(cursor).unwrap_or_default(), coherent: cursor.eat("coherent") })
     }
 }
 

@@ -171,7 +171,7 @@ impl Check<'_> {
                 return self.result(Type::U32.vector(ty.size_components()));
             }
             Opcode::Fetch => {
-                require(!is_cube(ty), "a cube can't be fetched from")?;
+                require(!ty.is_cube(), "a cube can't be fetched from")?;
                 self.operand("lod", if ty == TextureType::Buffer { Type::VOID } else { Type::U32 })?;
             }
             _ => require(has_levels, "buffers and multisample textures can't be sampled")?,
@@ -199,12 +199,12 @@ impl Check<'_> {
         require(levels.count() <= 1, "`lod`, `bias` and derivatives exclude each other")?;
         require(!has(lod) || !has(min_lod), "`lod` and `min_lod` exclude each other")?;
         require(
-            !has(offset) || !is_cube(ty) && ty != TextureType::Buffer,
+            !has(offset) || !ty.is_cube() && ty != TextureType::Buffer,
             "cubes and buffers take no offset",
         )?;
         if self.inst.opcode == Opcode::Gather {
             return require(
-                ty.dimensions() == 2 || is_cube(ty),
+                ty.dimensions() == 2 || ty.is_cube(),
                 "only 2D textures and cubes can be gathered from",
             );
         }
@@ -212,7 +212,7 @@ impl Check<'_> {
     }
 
     fn image(&self) -> Result {
-        let ImageUse { image, atomic } = self.inst.immediate();
+        let ImageUse { image, atomic, .. } = self.inst.immediate();
         let images = &self.program.resources.images;
         let image = images.get(usize::from(image)).ok_or(Problem::Rule("this image is not declared"))?;
         let (opcode, texel) = (self.inst.opcode, image.component.ty().vector(4));
@@ -231,8 +231,4 @@ impl Check<'_> {
             _ => require(texel.is_integer(), "atomic operations need an image of integers"),
         }
     }
-}
-
-fn is_cube(ty: TextureType) -> bool {
-    matches!(ty, TextureType::Cube | TextureType::CubeArray)
 }

@@ -195,7 +195,7 @@ impl<'a> Translator<'a> {
 
     /// Any of the image opcodes.
     pub(super) fn image(&mut self, inst: &Inst) -> Value {
-        let (ImageUse { image: index, atomic }, operands) = (inst.immediate(), self.code.operands(inst));
+        let (ImageUse { image: index, atomic, .. }, operands) = (inst.immediate(), self.code.operands(inst));
         let used = &self.job.info.images[usize::from(index)];
         let handle =
             self.handle(self.scratch.views.images[usize::from(index)], &used.resource.source, operands[0]);

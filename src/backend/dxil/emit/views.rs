@@ -208,7 +208,7 @@ impl Translator<'_> {
     fn element_handle(&mut self, view: View, source: &Source, index: ir::Value) -> Value {
         const TEXTURE_BITS: u32 = 20;
         let resource = self.entry.resources[view.resource];
-        let index = self.value_or_zero(index);
+        let (is_uniform, index) = (self.code.is_uniform(index), self.value_or_zero(index));
         let index = match (source, resource.class) {
             (Source::Pool { .. }, RegisterClass::Sampler) => self.shifted_down(index, TEXTURE_BITS),
             (Source::Pool { .. }, _) => self.with_constant(Binary::And, index, (1 << TEXTURE_BITS) - 1),
@@ -216,6 +216,6 @@ impl Translator<'_> {
         };
         let element = self.bounded(index, resource.count);
         let register = self.plus(element, resource.register);
-        resource.handle(self.module, self.handles, register, !register.is_constant())
+        resource.handle(self.module, self.handles, register, !is_uniform)
     }
 }

@@ -39,11 +39,11 @@ impl Place {
     }
 }
 
-const fn load_is_coherent(cache: LoadCache) -> bool {
+pub(super) const fn load_is_coherent(cache: LoadCache) -> bool {
     matches!(cache, LoadCache::Global | LoadCache::Volatile)
 }
 
-const fn store_is_coherent(cache: StoreCache) -> bool {
+pub(super) const fn store_is_coherent(cache: StoreCache) -> bool {
     matches!(cache, StoreCache::Global | StoreCache::WriteThrough)
 }
 

@@ -6,6 +6,7 @@ mod attribute;
 mod barrier;
 mod constant;
 mod fragment;
+mod gradient;
 mod handle;
 mod memory;
 mod operands;
@@ -16,6 +17,7 @@ mod warp;
 
 pub(super) use self::arithmetic::DenormalModes;
 use self::fragment::FragmentState;
+use self::gradient::Gradients;
 use self::operands::Registers;
 use super::header::Header;
 use super::isa::Instruction;
@@ -40,6 +42,7 @@ pub(super) struct Translator<'a> {
     /// Whether an `ALD` has read an output back.
     has_loaded_outputs: bool,
     fragment: FragmentState,
+    gradients: Gradients,
     /// The word of shared memory that barriers count in, once one does.
     reduction_counter: Option<u32>,
 }
@@ -68,6 +71,7 @@ impl<'a> Translator<'a> {
             handle_slot: None,
             has_loaded_outputs: false,
             fragment: FragmentState::default(),
+            gradients: Gradients::default(),
         };
         translator.clear_clip_distances();
         translator

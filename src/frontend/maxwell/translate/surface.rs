@@ -5,6 +5,7 @@
 use super::Translator;
 use super::atomic::{Method, swap_until_stored};
 use super::handle::Descriptor;
+use super::memory::{load_is_coherent, store_is_coherent};
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     AccessSize, AtomicOp, AtomicType, Operand, Reg, Suatom, SuatomCas, Suld, Sured, SurfaceAtomicType,
@@ -50,7 +51,12 @@ impl Translator<'_> {
     pub(super) fn suld(&mut self, suld: Suld) -> Result<()> {
         let format = suld.raw().then(|| raw_format(suld.size()));
         let Texel { image, index, coords, ty, .. } = self.texel(place!(suld), format)?;
-        let loaded = self.ir.image_load(ty.vector(4), image, index, coords);
+        let loaded = self.ir.image_load(
+            ty.vector(4),
+            ImageUse { coherent: load_is_coherent(suld.cache()), ..image },
+            index,
+            coords,
+        );
         let mut components = self.components(loaded);
         if let Some(format) = format.filter(|_| matches!(suld.size(), AccessSize::S8 | AccessSize::S16)) {
             let [zero, width] = [0, 8 * format.bytes()].map(|number| self.ir.u32(number));
@@ -74,7 +80,12 @@ impl Translator<'_> {
             components[0] = self.field(components[0], 0, 8 * format.bytes());
         }
         let texel = self.ir.construct(&components);
-        self.ir.image_store(image, index, coords, texel);
+        self.ir.image_store(
+            ImageUse { coherent: store_is_coherent(sust.cache()), ..image },
+            index,
+            coords,
+            texel,
+        );
         Ok(())
     }
 

@@ -43,13 +43,10 @@ type Texel = [Value; 4];
 impl Translator<'_> {
     pub(super) fn tex(&mut self, tex: Tex) -> Result<()> {
         let (ty, mut a, mut b) = (self.texture_type(tex.dim())?, tex.a(), tex.b());
-        let layer_and_clamp = self.next_if(ty.is_array() || tex.lod_clamp(), &mut a);
-        let mut lookup = Lookup { coords: self.next_coords(ty, &mut a), ..Lookup::default() };
-        lookup.layer = layer_and_clamp;
-        if tex.lod_clamp() {
-            lookup.min_lod = self.field(layer_and_clamp, 16, 12);
-        }
-        let descriptor = self.next_descriptor(tex.bindless(), tex.index(), &mut b);
+        // The clamp lies above the layer.
+        let layer = self.next_if(ty.is_array() || tex.lod_clamp(), &mut a);
+        let mut lookup = Lookup { layer, coords: self.next_coords(ty, &mut a), ..Lookup::default() };
+        let mut handle = self.next_if(tex.bindless(), &mut b);
         match tex.lod() {
             LodMode::Implicit => {}
             LodMode::Zero => lookup.lod = self.ir.u32(0),
@@ -58,7 +55,17 @@ impl Translator<'_> {
         }
         lookup.offsets[0] = self.next_if(tex.offset(), &mut b);
         lookup.compare = self.next_if(tex.depth_compare(), &mut b);
+        let is_expanded = tex.ndv()
+            && tex.lod() == LodMode::Implicit
+            && self.restore_gradients(ty, &mut lookup, &mut handle);
+        if tex.lod_clamp() {
+            lookup.min_lod = self.field(lookup.layer, 16, 12);
+        }
+        let descriptor = self.descriptor(handle, tex.index());
         let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
+        if is_expanded {
+            self.note_gradient_sample(texel);
+        }
         self.set_texel(tex.dest(), tex.mask(), texel);
         self.report_mapped(tex.sparse_pred());
         Ok(())
@@ -259,10 +266,29 @@ impl Translator<'_> {
     }
 
     fn next_descriptor(&mut self, is_bindless: bool, index: u32, cursor: &mut Reg) -> Descriptor {
-        match self.next_if(is_bindless, cursor).present() {
+        let handle = self.next_if(is_bindless, cursor);
+        self.descriptor(handle, index)
+    }
+
+    /// The descriptor of `handle`, or without one the bound one at `index`.
+    fn descriptor(&mut self, handle: Value, index: u32) -> Descriptor {
+        match handle.present() {
             Some(handle) => self.bindless_descriptor(handle),
             None => self.bound_descriptor(index),
         }
+    }
+
+    /// Turns one lane's turn in an expanded sample with derivatives into that sample, if `lookup` is one.
+    fn restore_gradients(&self, ty: TextureType, lookup: &mut Lookup, handle: &mut Value) -> bool {
+        let Some(sums) = self.gradient_sums(&lookup.coords[..ty.dimensions()], ty.is_cube()) else {
+            return false;
+        };
+        lookup.coords = sums.map(|sum| sum.coordinate);
+        (lookup.ddx, lookup.ddy) = (sums.map(|sum| sum.ddx), sums.map(|sum| sum.ddy));
+        for operand in [&mut lookup.layer, &mut lookup.compare, &mut lookup.offsets[0], handle] {
+            *operand = self.before_broadcast(*operand, sums[0].lane);
+        }
+        true
     }
 
     /// Reads the layer, the coordinates, and those of level, offset and reference that are `present`.
@@ -315,10 +341,9 @@ impl Translator<'_> {
         lookup: &Lookup,
     ) -> Result<Texel> {
         let has = |value: Value| value != Value::NONE;
-        let is_cube = matches!(ty, TextureType::Cube | TextureType::CubeArray);
-        if is_cube && (kind == Kind::Fetch || has(lookup.offsets[0])) {
+        if ty.is_cube() && (kind == Kind::Fetch || has(lookup.offsets[0])) {
             return Err(self.unsupported("a fetch from a cube, or a texel offset on one"));
-        } else if matches!(kind, Kind::Gather { .. }) && ty.dimensions() != 2 && !is_cube {
+        } else if matches!(kind, Kind::Gather { .. }) && ty.dimensions() != 2 && !ty.is_cube() {
             return Err(self.unsupported("a gather from a 1D or 3D texture"));
         } else if has(lookup.compare) && ty == TextureType::D3 {
             return Err(self.unsupported("a depth comparison in a 3D texture"));

@@ -46,6 +46,9 @@ impl Translator<'_> {
             (ShuffleMode::Butterfly, Some(mask @ 1..=3), Some(segments)) if segments & mask == 0 => {
                 (self.ir.quad_swap(mask, value), self.ir.bool(true))
             }
+            (ShuffleMode::Index, Some(0), Some(QUAD_SEGMENTS)) if self.is_gradient_sample(value) => {
+                (value, self.ir.bool(true))
+            }
             (ShuffleMode::Index, Some(lane), Some(QUAD_SEGMENTS)) => {
                 (self.ir.quad_broadcast(lane & 3, value), self.ir.bool(true))
             }
@@ -88,6 +91,7 @@ impl Translator<'_> {
             let terms = self.quad_terms(add.lane_ops(), a, b);
             self.float_sum(terms, [false; 2], FloatMode::new(add.ftz(), add.rounding(), false))
         });
+        self.note_quad_sum(result, add.lane_ops(), a, b);
         self.write_float(add.dest(), result, add.sets_cc());
         Ok(())
     }
