@@ -8,8 +8,9 @@ use crate::guest::GuestState;
 use crate::host::Host;
 use crate::info::Info;
 use crate::ir::{Builder, Program, Stage};
-use crate::passes::{Context, Passes};
-use crate::pipeline::{Linkage, PipelineState};
+use crate::passes::{Context, Interface, Passes};
+use crate::pipeline::{FeedbackBuffer, Linkage, PipelineState};
+use crate::scaling::Scaling;
 
 /// A translated program. It suits any host and pipeline, and can be kept and shared between threads.
 #[derive(Clone, PartialEq, Debug)]
@@ -46,6 +47,10 @@ pub struct Module {
     pub info: Info,
     /// Where its resources are bound.
     pub bindings: BindingTable,
+    /// The buffers of transform feedback that it writes, with each attribute where the host has it.
+    pub feedback: Vec<FeedbackBuffer>,
+    /// What the renderer must know and tell it about scaled textures. Empty without resolution scaling.
+    pub scaling: Scaling,
 }
 
 impl Module {
@@ -59,7 +64,7 @@ impl Module {
 #[derive(Debug, Default)]
 pub struct Compiler {
     frontend: Frontend,
-    passes: Passes,
+    pub(crate) passes: Passes,
     backends: Backends,
 }
 
@@ -99,8 +104,9 @@ impl Compiler {
         state: &PipelineState,
         linkage: &Linkage,
     ) -> Result<Program> {
-        let unit =
-            self.passes.before_emitting(&shader.program, &shader.info, Context { host, state, linkage })?;
+        let interface = &Interface::new(&shader.info, host, state, linkage)?;
+        let context = Context { host, state, linkage, interface };
+        let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
         Ok(unit.program().clone())
     }
 
@@ -124,15 +130,19 @@ impl Compiler {
         linkage: &Linkage,
         bindings: &mut dyn Bindings,
     ) -> Result<Module> {
-        let unit =
-            self.passes.before_emitting(&shader.program, &shader.info, Context { host, state, linkage })?;
+        let interface = &Interface::new(&shader.info, host, state, linkage)?;
+        let context = Context { host, state, linkage, interface };
+        let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
         let (program, info) = (unit.program(), unit.info());
         let bindings = BindingTable::assign(info, host.target, bindings);
-        let words = self.backends.emit(Job { program, info, host, state, linkage, bindings: &bindings })?;
-        Ok(Module { words, info: info.clone(), bindings })
+        let (linkage, feedback) = (&interface.host_linkage(linkage), interface.host_feedback(state));
+        let job = Job { program, info, host, state, linkage, bindings: &bindings, feedback: &feedback };
+        let words = self.backends.emit(job)?;
+        let scaling = if state.resolution_scaling { Scaling::of(&shader.info) } else { Scaling::default() };
+        Ok(Module { words, info: info.clone(), bindings, feedback, scaling })
     }
 
-    fn run_passes(&mut self, guest: &mut dyn GuestState, code_size: usize) -> Result<Shader> {
+    pub(crate) fn run_passes(&mut self, guest: &mut dyn GuestState, code_size: usize) -> Result<Shader> {
         let unit = self.passes.after_translation(guest)?;
         Ok(Shader { program: unit.program().clone(), info: unit.info().clone(), code_size })
     }

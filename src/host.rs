@@ -281,6 +281,11 @@ impl Host {
         Self::PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name)).map(|preset| preset.1)
     }
 
+    /// Whether the output is for Direct3D.
+    pub const fn is_direct3d(&self) -> bool {
+        matches!(self.target, Target::Dxil { .. })
+    }
+
     /// Whether the device offers all of `capabilities`, and the target can express them.
     pub const fn has(&self, capabilities: Capabilities) -> bool {
         self.capabilities.difference(self.target.lacks()).contains(capabilities)

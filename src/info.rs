@@ -55,6 +55,8 @@ bitflags! {
         const ATOMIC64 = 1 << 8;
         /// A texture is read through its sampler.
         const SAMPLED = 1 << 9;
+        /// A texture's texels are counted: one is fetched, or its size is asked for.
+        const TEXELS = 1 << 10;
         /// A sample or fetch has a texel offset that varies. Translation leaves none.
         const VARIABLE_OFFSET = 1 << 10;
     }

@@ -18,6 +18,7 @@ mod link;
 mod passes;
 mod pipeline;
 mod recording;
+mod scaling;
 
 pub use bindings::{Binding, BindingTable, Bindings, Bound, Request, Resource, SequentialBindings};
 pub use compiler::{Compiler, Module, Shader};
@@ -32,3 +33,4 @@ pub use pipeline::{
     Spacing, Tessellation, Varyings, draw_value,
 };
 pub use recording::{Answers, Recording};
+pub use scaling::{ScaleFlag, Scaling};

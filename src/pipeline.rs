@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{AttributeMask, ComponentType, ConstantAddress, Relation};
+use crate::ir::{
+    Attribute, AttributeMask, ComponentType, ConstantAddress, Layout, OutputTopology, Relation, Stage,
+};
 
 /// How a vertex buffer supplies an attribute.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -89,6 +91,17 @@ pub struct Tessellation {
     pub point_mode: bool,
 }
 
+impl Tessellation {
+    /// The primitives that it makes.
+    pub const fn output(&self) -> InputTopology {
+        match self.domain {
+            _ if self.point_mode => InputTopology::Points,
+            Domain::Isolines => InputTopology::Lines,
+            Domain::Triangles | Domain::Quads => InputTopology::Triangles,
+        }
+    }
+}
+
 /// Discards each fragment for which `alpha relation reference` does not hold, in target 0.
 #[derive(Clone, Copy, PartialEq, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
@@ -113,7 +126,7 @@ pub struct FeedbackBuffer {
     pub stream: u8,
     /// The distance between vertices in bytes.
     pub stride: u32,
-    /// The [`Attribute::word`](crate::ir::Attribute::word) of each word of a vertex. Other numbers leave a gap.
+    /// The [`Attribute::word`] of each word of a vertex. Other numbers leave a gap.
     pub words: Vec<u8>,
 }
 
@@ -154,6 +167,10 @@ pub struct PipelineState {
     pub transform_feedback: Vec<FeedbackBuffer>,
     /// The alpha test, if it is on.
     pub alpha_test: Option<AlphaTest>,
+    /// Whether alpha to coverage is on with dithering, which discards a pattern of pixels in a target of one sample.
+    pub dither_alpha_to_coverage: bool,
+    /// Whether the renderer draws each of the guest's quads as two triangles, which share a primitive ID.
+    pub quads_as_triangles: bool,
     /// Whether window y counts from the opposite edge.
     pub y_negate: bool,
     /// Whether depth and stencil tests come before the fragment shader.
@@ -162,10 +179,29 @@ pub struct PipelineState {
     pub target_types: [ComponentType; 8],
     /// Whether colour outputs 0 and 1 are the two sources of target 0's blend.
     pub dual_source_blend: bool,
-    /// Whether targets and textures may be larger than the guest believes.
+    /// Whether targets and textures may be larger than the guest believes. See [`Scaling`](crate::Scaling).
     pub resolution_scaling: bool,
-    /// Constant words to replace with the host's values, as an indirect draw needs.
+    /// Constant words of the vertex stage to replace with the host's values, as an indirect draw needs.
     pub draw_parameters: SmallVec<[(ConstantAddress, DrawParameter); 3]>,
+}
+
+impl PipelineState {
+    /// The attributes that transform feedback records.
+    pub(crate) fn captured(&self) -> AttributeMask {
+        let words = self.transform_feedback.iter().flat_map(|buffer| &buffer.words);
+        words.filter_map(|&word| Attribute::from_word(word)).collect()
+    }
+
+    /// Whether points leave the program with this layout, if it is the last before the rasterizer.
+    pub(crate) fn makes_points(&self, layout: &Layout) -> bool {
+        match layout.stage {
+            Stage::TessEval => self.tessellation.point_mode,
+            Stage::Geometry if layout.passthrough.is_none() => {
+                layout.output_topology == OutputTopology::Points
+            }
+            _ => self.input_topology == InputTopology::Points,
+        }
+    }
 }
 
 /// What passes from one stage to the next. Both are emitted with the same value.
@@ -177,6 +213,8 @@ pub struct Varyings {
     pub patches: u32,
     /// The vertices of each patch, between the two tessellation stages.
     pub patch_vertices: u32,
+    /// Whether a geometry stage hands the rasterizer a square for each point, as Direct3D needs for points of a size.
+    pub points_as_squares: bool,
 }
 
 /// A stage's place in its pipeline.
@@ -201,7 +239,7 @@ impl Default for Linkage {
 ///
 /// [`Info::draw_values`](crate::Info::draw_values) says which of them a shader reads.
 pub mod draw_value {
-    /// The width and then the height of the render area, in guest pixels, as floats.
+    /// The width and then the height of the host's viewport, in guest pixels, as floats.
     pub const RENDER_AREA: u32 = 0;
     /// The factor by which scaled targets and textures are larger than the guest's, as a float.
     pub const RESOLUTION_SCALE: u32 = 2;
@@ -213,6 +251,10 @@ pub mod draw_value {
     pub const BASE_INSTANCE: u32 = 5;
     /// The draw index, where the host has no draw parameters.
     pub const DRAW_INDEX: u32 = 6;
+    /// The first word of [`ScaleFlag`](crate::ScaleFlag)s.
+    pub const SCALE_FLAGS: u32 = 8;
+    /// The words of those flags for each graphics stage in turn. A compute shader has the first ones.
+    pub const SCALE_FLAG_WORDS: u32 = 4;
     /// The number of words.
     pub const COUNT: u32 = 32;
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::host::{Host, Target};
 use crate::info::Info;
 use crate::ir::Program;
-use crate::pipeline::{Linkage, PipelineState};
+use crate::pipeline::{FeedbackBuffer, Linkage, PipelineState};
 
 /// All that a back end reads. The passes have already fitted the program to the host and the pipeline.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,8 @@ pub(crate) struct Job<'a> {
     pub state: &'a PipelineState,
     pub linkage: &'a Linkage,
     pub bindings: &'a BindingTable,
+    /// It stands for the state's buffers of transform feedback.
+    pub feedback: &'a [FeedbackBuffer],
 }
 
 /// Each back end's memory.

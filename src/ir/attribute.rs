@@ -179,9 +179,83 @@ fn letter(component: u8) -> char {
 pub struct AttributeMask(BitArr!(for 256, in u32));
 
 impl AttributeMask {
+    /// No attribute.
+    pub const EMPTY: Self = Self::of(&[]);
+    /// The four components of the position.
+    pub const POSITION: Self = Self::run(Attribute::Position(0), 4);
+    /// Every component of every generic vector.
+    pub const GENERICS: Self = Self::run(Attribute::Generic(0, 0), 4 * Attribute::GENERICS);
+    /// Those that are [legacy](Attribute::is_legacy).
+    pub const LEGACY: Self = Self::run(Attribute::Color(0, 0), 16)
+        .union(Self::of(&[Attribute::Fog]))
+        .union(Self::run(Attribute::TexCoord(0, 0), 40));
+    /// Those that send a primitive to a layer and to viewports.
+    pub(crate) const ROUTING: Self =
+        Self::of(&[Attribute::Layer, Attribute::ViewportIndex, Attribute::ViewportMask]);
+    /// Those that the rasterizer itself reads.
+    pub(crate) const RASTERIZED: Self = Self::run(Attribute::PointSize, 5)
+        .union(Self::run(Attribute::ClipDistance(0), 8))
+        .union(Self::ROUTING);
+    /// Those that each vertex carries from stage to stage.
+    pub(crate) const OF_VERTEX: Self = Self::run(Attribute::PointSize, 5)
+        .union(Self::GENERICS)
+        .union(Self::LEGACY)
+        .union(Self::run(Attribute::ClipDistance(0), 8));
+    /// Those that the rasterizer gives a point, and would not give a square in its place.
+    pub(crate) const OF_SPRITES: Self =
+        Self::run(Attribute::PointCoord(0), 2).union(Self::of(&[Attribute::FrontFace]));
+
+    /// The set of `attributes`.
+    pub const fn of(mut attributes: &[Attribute]) -> Self {
+        let mut mask = Self::from_words([0; 8]);
+        while let [first, rest @ ..] = attributes {
+            (mask, attributes) = (mask.union(Self::run(*first, 1)), rest);
+        }
+        mask
+    }
+
+    /// `count` attributes from `first` on.
+    const fn run(first: Attribute, count: u8) -> Self {
+        let (mut words, mut word) = ([0; 8], first.word() as usize);
+        while word < first.word() as usize + count as usize {
+            words[word / 32] |= 1 << (word % 32);
+            word += 1;
+        }
+        Self::from_words(words)
+    }
+
+    const fn union(mut self, other: Self) -> Self {
+        let mut index = 0;
+        while index < self.0.data.len() {
+            self.0.data[index] |= other.0.data[index];
+            index += 1;
+        }
+        self
+    }
+
+    /// The inputs that `stage` gets from the stage before, and not from the hardware.
+    pub(crate) fn passed_to(stage: Stage) -> Self {
+        match stage {
+            Stage::Vertex | Stage::Compute => Self::EMPTY,
+            Stage::TessControl | Stage::TessEval => Self::OF_VERTEX,
+            Stage::Geometry => Self::OF_VERTEX | Self::ROUTING,
+            Stage::Fragment => (Self::OF_VERTEX | Self::ROUTING) - Self::POSITION,
+        }
+    }
+
+    /// The number of attributes in the set.
+    pub fn len(&self) -> usize {
+        self.0.count_ones()
+    }
+
+    /// The number of attributes in the set that come before `attribute`.
+    pub(crate) fn rank(&self, attribute: Attribute) -> usize {
+        self.0[..usize::from(attribute.word())].count_ones()
+    }
+
     /// The set with a bit for each [`Attribute::word`], lowest first.
-    pub fn from_words(words: [u32; 8]) -> Self {
-        Self(BitArray::new(words))
+    pub const fn from_words(words: [u32; 8]) -> Self {
+        Self(BitArray { data: words, ..BitArray::ZERO })
     }
 
     /// The inverse of [`from_words`](Self::from_words).

@@ -87,6 +87,9 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
             {
                 let sampled = matches!(inst.opcode, Sample | Gather | TextureLod);
                 texture.usage |= if sampled { Usage::READ | Usage::SAMPLED } else { Usage::READ };
+                if matches!(inst.opcode, Fetch | TextureSize) {
+                    texture.usage |= Usage::TEXELS;
+                }
                 let code = program.code();
                 let offset = TextureOperands::from_slice(code.operands(inst)).offset;
                 if offset != Value::NONE && inst.opcode != Gather && !code.is_constant_vector(offset) {

@@ -11,6 +11,7 @@ mod handles;
 mod host;
 mod indexed_attributes;
 mod lockstep;
+mod pipeline;
 mod rewrite;
 mod texel_offsets;
 mod warps;
@@ -18,6 +19,7 @@ mod warps;
 use self::addresses::Addresses;
 use self::collect_info::collect_shader_info;
 use self::dead_code::DeadCode;
+pub use self::pipeline::Interface;
 use self::rewrite::{Old, Rewrite, Rewriter};
 use crate::error::Result;
 use crate::guest::GuestState;
@@ -32,6 +34,7 @@ pub struct Context<'a> {
     pub host: &'a Host,
     pub state: &'a PipelineState,
     pub linkage: &'a Linkage,
+    pub interface: &'a Interface,
 }
 
 /// The memory that passes work in.
@@ -76,10 +79,12 @@ impl Passes {
         info: &'a Info,
         context: Context,
     ) -> Result<Unit<'a>> {
-        let mut unit = Unit { passes: self, original: Some((program, info)) };
+        let mut unit = self.unit(program, info);
+        unit.scale_resolution(context)?;
         if indexed_attributes::is_needed(info) {
             unit.rewrite(indexed_attributes::lower_indexed_attributes)?;
         }
+        unit.fit_to_pipeline(context)?;
         if descriptor_arrays::is_needed(info, context.host) {
             unit.rewrite(descriptor_arrays::branch_to_elements)?;
         }
@@ -89,6 +94,11 @@ impl Passes {
         warps::fit(&mut unit, context.host)?;
         host::fit(&mut unit, context)?;
         Ok(unit)
+    }
+
+    /// Starts a finished program on its way through more passes.
+    pub fn unit<'a>(&'a mut self, program: &'a Program, info: &'a Info) -> Unit<'a> {
+        Unit { passes: self, original: Some((program, info)) }
     }
 
     /// Folds a program that did not come from the builder, and leaves it as the draft.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use ash::vk;
-use reglaze::{AttributeType, Domain, InputTopology, PipelineState};
+use reglaze::{AttributeType, InputTopology, PipelineState};
 
 use crate::case::{ComponentType, Draw, Topology, VertexAttribute};
 
@@ -28,9 +28,7 @@ impl Draw {
             Topology::TrianglesAdjacency | Topology::TriangleStripAdjacency => {
                 InputTopology::TrianglesAdjacency
             }
-            Topology::Patches if state.tessellation.point_mode => InputTopology::Points,
-            Topology::Patches if state.tessellation.domain == Domain::Isolines => InputTopology::Lines,
-            Topology::Patches => InputTopology::Triangles,
+            Topology::Patches => state.tessellation.output(),
         };
     }
 }

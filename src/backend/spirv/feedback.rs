@@ -20,15 +20,15 @@ pub(super) struct Capture {
 
 impl Writer<'_> {
     pub(super) fn captured_attributes(&self) -> AttributeMask {
-        if self.state.transform_feedback.is_empty() {
+        if self.feedback.is_empty() {
             return AttributeMask::default();
         }
-        let words = self.state.transform_feedback.iter().flat_map(|buffer| &buffer.words);
+        let words = self.feedback.iter().flat_map(|buffer| &buffer.words);
         words.filter_map(|&word| Attribute::from_word(word)).collect::<AttributeMask>() & varying_attributes()
     }
 
     pub(super) fn declare_feedback(&mut self, locations: &mut Locations) {
-        let buffers = &self.state.transform_feedback;
+        let buffers = self.feedback;
         if buffers.is_empty() || !self.is_last_before_rasterizer() {
             return;
         }

@@ -196,14 +196,15 @@ impl Writer<'_> {
     /// Declares a vertex attribute with the type that its buffer supplies, and loads its bits as floats.
     fn declare_vertex_attribute(&mut self, location: usize) -> Port {
         let floats = self.module.ty(Type::F32.vector(4));
+        // A pass has converted the integers.
         let converts = !self.host.has(Capabilities::SCALED_VERTEX_FORMATS);
         let (ty, conversion) = match self.state.attribute_types[location] {
             AttributeType::Disabled => return Port { loaded: self.default_vector(), ..Port::default() },
             AttributeType::Signed => (self.module.signed_type(4), Some(Op::Bitcast)),
             AttributeType::Unsigned => (self.module.ty(Type::U32.vector(4)), Some(Op::Bitcast)),
-            AttributeType::SignedScaled if converts => (self.module.signed_type(4), Some(Op::ConvertSToF)),
+            AttributeType::SignedScaled if converts => (self.module.signed_type(4), Some(Op::Bitcast)),
             AttributeType::UnsignedScaled if converts => {
-                (self.module.ty(Type::U32.vector(4)), Some(Op::ConvertUToF))
+                (self.module.ty(Type::U32.vector(4)), Some(Op::Bitcast))
             }
             _ => (floats, None),
         };

@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
 use crate::ir::{Code, Inst, Layout, Opcode, Type, Value};
-use crate::pipeline::{Linkage, PipelineState};
+use crate::pipeline::{FeedbackBuffer, Linkage, PipelineState};
 
 /// The most ids that every Vulkan driver takes.
 const MAX_IDS: Id = 0x3f_ffff;
@@ -56,6 +56,7 @@ impl Emitter {
             host: job.host,
             state: job.state,
             linkage: job.linkage,
+            feedback: job.feedback,
             bindings: job.bindings,
             failure: None,
             module,
@@ -96,6 +97,7 @@ struct Writer<'a> {
     host: &'a Host,
     state: &'a PipelineState,
     linkage: &'a Linkage,
+    feedback: &'a [FeedbackBuffer],
     bindings: &'a BindingTable,
     /// The first thing that could not be emitted. Writing goes on, and the result is dropped.
     failure: Option<Error>,

@@ -1,0 +1,198 @@
+//! Where each of a shader's attributes travels on the host.
+//!
+//! Hosts have no place for legacy varyings, nor for a layer on its way to a geometry stage. Those move into generic
+//! vectors. Both sides of a boundary choose the vectors from their common [`Varyings`], and so agree.
+
+use crate::error::{Error, Result};
+use crate::host::{Capabilities, Host};
+use crate::info::Info;
+use crate::ir::{Attribute, AttributeMask, Stage};
+use crate::pipeline::{FeedbackBuffer, Linkage, PipelineState, Varyings};
+
+/// Without a linkage, legacy vectors count down from this generic: the last that has a fixed row in Direct3D.
+const FIRST_UNLINKED: u32 = 26;
+
+/// The generic vectors that attributes move into, on one side of a shader.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub moved: AttributeMask,
+    /// By [`Attribute::word`] / 4.
+    slots: [u8; 64],
+    /// One bit for each generic vector that is in use.
+    taken: u32,
+}
+
+impl Placement {
+    const UNMOVED: Self = Self { moved: AttributeMask::EMPTY, slots: [0; 64], taken: 0 };
+
+    /// Places what `varyings` passes, and then the shader's `own` attributes that the other side never sees.
+    fn new(varyings: Option<&Varyings>, own: AttributeMask, into_geometry: bool) -> Result<Self> {
+        let mut placement = Self::UNMOVED;
+        let Some(varyings) = varyings else {
+            placement.taken = own.generics();
+            return (own & AttributeMask::LEGACY)
+                .iter()
+                .try_for_each(|a| placement.fix(a))
+                .map(|()| placement);
+        };
+        let mut homeless = AttributeMask::LEGACY;
+        if into_geometry {
+            homeless = homeless | AttributeMask::ROUTING;
+        }
+        if varyings.points_as_squares {
+            homeless = homeless | AttributeMask::OF_SPRITES;
+        }
+        let passed = varyings.attributes;
+        placement.taken = passed.generics();
+        placement.move_all(passed & homeless)?;
+
+        let filled = placement.taken & !passed.generics();
+        let evicted = |attribute: &Attribute| matches!(attribute, Attribute::Generic(index, _) if filled >> index & 1 != 0);
+        placement.taken |= own.generics();
+        if filled != 0 {
+            placement.move_all(own.iter().filter(evicted).collect())?;
+        }
+        placement.move_all(own & AttributeMask::LEGACY)?;
+        Ok(placement)
+    }
+
+    fn move_all(&mut self, attributes: AttributeMask) -> Result<()> {
+        for attribute in attributes.iter() {
+            if self.moved.components(attribute) == 0 {
+                self.slots[usize::from(attribute.word() / 4)] = self.take()?;
+            }
+            self.moved.insert(attribute);
+        }
+        Ok(())
+    }
+
+    /// Moves a legacy attribute to the place that it has in every shader.
+    fn fix(&mut self, attribute: Attribute) -> Result<()> {
+        let slot = FIRST_UNLINKED
+            - match attribute {
+                Attribute::Color(index, _) => u32::from(index),
+                Attribute::TexCoord(index, _) => 5 + u32::from(index),
+                _ => 4,
+            };
+        if self.moved.components(attribute) == 0 && self.taken >> slot & 1 != 0 {
+            return Err(Error::InvalidState("legacy varyings beside these generic ones need a linkage"));
+        }
+        self.slots[usize::from(attribute.word() / 4)] = slot as u8;
+        self.taken |= 1 << slot;
+        self.moved.insert(attribute);
+        Ok(())
+    }
+
+    /// The lowest free generic vector.
+    fn take(&mut self) -> Result<u8> {
+        let slot = self.taken.trailing_ones();
+        self.taken |= 1u32.checked_shl(slot).ok_or(Error::HostLacks("room for more than 32 varyings"))?;
+        Ok(slot as u8)
+    }
+
+    /// Where the host has `attribute`.
+    pub fn place(&self, attribute: Attribute) -> Attribute {
+        match self.moved.contains(attribute) {
+            true => Attribute::Generic(self.slots[usize::from(attribute.word() / 4)], attribute.word() % 4),
+            false => attribute,
+        }
+    }
+
+    /// Where the host has each of `attributes`.
+    pub fn place_all(&self, attributes: AttributeMask) -> AttributeMask {
+        if self.moved.is_empty() {
+            return attributes;
+        }
+        (attributes - self.moved) | (attributes & self.moved).iter().map(|moved| self.place(moved)).collect()
+    }
+}
+
+/// Both sides of a shader.
+#[derive(Clone, Copy, Debug)]
+pub struct Interface {
+    pub inputs: Placement,
+    pub outputs: Placement,
+    /// Whether this is the last stage before the rasterizer.
+    pub is_last: bool,
+    /// The outputs that transform feedback records.
+    pub captured: AttributeMask,
+    /// The generic vector that keeps the guest's position for transform feedback, if the host gets another.
+    pub position_copy: Option<u8>,
+}
+
+impl Interface {
+    /// The interface with every attribute in the guest's place.
+    pub fn unmoved(stage: Stage, state: &PipelineState, linkage: &Linkage) -> Self {
+        let is_last = match stage {
+            Stage::Vertex | Stage::TessEval => linkage.feeds_rasterizer,
+            _ => stage == Stage::Geometry,
+        };
+        let captured = if is_last { state.captured() } else { AttributeMask::EMPTY };
+        Self {
+            inputs: Placement::UNMOVED,
+            outputs: Placement::UNMOVED,
+            is_last,
+            captured,
+            position_copy: None,
+        }
+    }
+
+    /// Works out the places for a shader that has not been through any pass for its pipeline.
+    pub fn new(info: &Info, host: &Host, state: &PipelineState, linkage: &Linkage) -> Result<Self> {
+        let mut interface = Self::unmoved(info.stage, state, linkage);
+        let (stage, Self { is_last, captured, .. }) = (info.stage, interface);
+        let is_plain = ((info.loads | info.stores | info.loads_outputs) & AttributeMask::LEGACY).is_empty();
+        if is_plain && captured.is_empty() && linkage.inputs.is_none() && linkage.outputs.is_none() {
+            return Ok(interface);
+        }
+
+        if stage != Stage::Vertex {
+            let own = if linkage.inputs.is_some() { AttributeMask::EMPTY } else { info.loads };
+            interface.inputs = Placement::new(linkage.inputs.as_ref(), own, stage == Stage::Geometry)?;
+        }
+        let own = info.loads_outputs
+            | captured
+            | if linkage.outputs.is_some() { AttributeMask::EMPTY } else { info.stores };
+        interface.outputs = Placement::new(linkage.outputs.as_ref(), own, !is_last)?;
+        if moves_position(host, state) && !(captured & AttributeMask::POSITION).is_empty() {
+            interface.position_copy = Some(interface.outputs.take()?);
+        }
+        Ok(interface)
+    }
+
+    /// `linkage` as the back end must see it.
+    pub fn host_linkage(&self, linkage: &Linkage) -> Linkage {
+        let placed = |placement: &Placement, varyings: Varyings| Varyings {
+            attributes: placement.place_all(varyings.attributes),
+            ..varyings
+        };
+        Linkage {
+            inputs: linkage.inputs.map(|varyings| placed(&self.inputs, varyings)),
+            outputs: linkage.outputs.map(|varyings| placed(&self.outputs, varyings)),
+            ..*linkage
+        }
+    }
+
+    /// The buffers of transform feedback that this stage writes, with each attribute where the host has it.
+    pub fn host_feedback(&self, state: &PipelineState) -> Vec<FeedbackBuffer> {
+        let place = |&word: &u8| match (Attribute::from_word(word), self.position_copy) {
+            (Some(Attribute::Position(component)), Some(slot)) => Attribute::Generic(slot, component).word(),
+            (Some(attribute), _) => self.outputs.place(attribute).word(),
+            (None, _) => word,
+        };
+        let buffers = state.transform_feedback.iter().filter(|_| self.is_last);
+        buffers
+            .map(|buffer| FeedbackBuffer { words: buffer.words.iter().map(place).collect(), ..*buffer })
+            .collect()
+    }
+}
+
+/// Whether the shader must map z from [-w, w] to [0, w].
+pub fn halves_depth(host: &Host, state: &PipelineState) -> bool {
+    state.negative_depth_range && !host.has(Capabilities::NEGATIVE_DEPTH_RANGE)
+}
+
+/// Whether the host's position differs from the guest's.
+pub fn moves_position(host: &Host, state: &PipelineState) -> bool {
+    halves_depth(host, state) || state.viewport_transform_off
+}

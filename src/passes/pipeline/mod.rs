@@ -1,0 +1,55 @@
+//! The passes that fit a shader to its pipeline: to the fixed-function state, and to the stages beside it.
+
+mod draw_parameters;
+mod fragment;
+mod held;
+mod inputs;
+mod interface;
+mod passthrough;
+mod rasterizer;
+mod scaling;
+mod varyings;
+
+use self::draw_parameters::DrawParameters;
+use self::fragment::FragmentTests;
+use self::inputs::Inputs;
+pub use self::interface::Interface;
+use self::passthrough::Passthrough;
+use self::rasterizer::Rasterizer;
+use self::scaling::ScaleTexels;
+use self::varyings::FitVaryings;
+use super::{Context, Rewrite, Unit};
+use crate::error::Result;
+use crate::ir::Stage;
+
+impl Unit<'_> {
+    /// Adapts to scaled textures. It must be the first pass, since it goes by the shader's own list of resources.
+    pub(super) fn scale_resolution(&mut self, context: Context) -> Result<()> {
+        self.rewrite_if(ScaleTexels::of(self.info(), context))
+    }
+
+    /// Runs those of the other passes that have something to do: with the default state, usually none. Every access
+    /// must name its attribute.
+    pub(super) fn fit_to_pipeline(&mut self, context: Context) -> Result<()> {
+        if self.info().stage == Stage::Compute {
+            return Ok(());
+        }
+        self.rewrite_if(Inputs::of(self.info(), context))?;
+        self.rewrite_if(DrawParameters::of(self.info(), context))?;
+        self.rewrite_if(FragmentTests::of(self.info(), context))?;
+        self.fit_varyings(context)?;
+        // From here on, attributes are where the host has them.
+        self.rewrite_if(Passthrough::of(self.program(), self.info(), context))?;
+        self.rewrite_if(Rasterizer::of(self.program(), self.info(), context))
+    }
+
+    /// Drops the outputs that are not passed on, and gives inputs that are not passed in their defaults.
+    pub fn fit_varyings(&mut self, context: Context) -> Result<()> {
+        self.rewrite_if(FitVaryings::of(self.program(), self.info(), context))
+    }
+
+    #[inline]
+    fn rewrite_if(&mut self, pass: Option<impl Rewrite>) -> Result<()> {
+        pass.map_or(Ok(()), |pass| self.rewrite(pass))
+    }
+}
