@@ -95,7 +95,6 @@ fn uav_load_additional_formats() {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn low_precision() {
     let set = [
         "%h: f16 = fconvert %f; %s: f16 = fmul %h, %h; %out: f32 = fconvert %s",

@@ -98,7 +98,6 @@ fn typings(opcode: Opcode) -> Vec<(Type, Vec<Type>)> {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn arithmetic_is_valid_in_every_type_with_any_constant_operand() {
     let arithmetic = Opcode::LogicalAnd as u8..=Opcode::PackHalf as u8;
     for &opcode in
@@ -129,7 +128,6 @@ fn arithmetic_is_valid_in_every_type_with_any_constant_operand() {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn every_bit_cast_is_valid() {
     let types: Vec<_> = Opcode::Bitcast.signature().operands[0].types.iter().collect();
     let size = |ty: Type| ty.bits() as usize * ty.lanes();
@@ -214,7 +212,6 @@ fn the_lowest_model_that_serves_is_declared() {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn what_a_model_lacks_is_lowered_even_if_the_device_has_it() {
     let body = "%h: f16 = fconvert %f; %s: f16 = fmul %h, %h; %w: f32 = fconvert %s; store_color [0] %w";
     for max_minor in MODELS {

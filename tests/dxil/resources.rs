@@ -202,7 +202,6 @@ fn every_access_to_every_image_is_valid() {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn every_access_to_memory_is_valid_at_any_address() {
     let declarations = "local_memory_size 32; shared_memory_size 64";
     for (space, has_wide_atomics) in

@@ -33,7 +33,8 @@ fn loops_that_never_end_or_never_repeat_are_valid() {
 #[test]
 fn every_tessellator_state_is_valid_in_both_stages() {
     let levels = ["outer0", "outer1", "outer2", "outer3", "inner0", "inner1"];
-    let stores = levels.map(|level| format!("store_patch [tess_level_{level}] %f;")).concat();
+    let stores = levels.map(|level| format!("store_patch [tess_level_{level}] %f;")).concat()
+        + &(0..30).map(|index| format!("store_patch [patch{index}.w] %f;")).collect::<String>();
     let copy = |level| {
         format!("%{level}: f32 = load_patch [tess_level_{level}]; store_attribute [position.x] %{level};")
     };
@@ -87,6 +88,19 @@ fn hull_shaders_whose_invocations_work_together_are_valid() {
     ] {
         Job::parse(HULL, &format!("{OWN_INPUT}; {body}")).emit_for_each_model();
     }
+}
+
+#[test]
+fn memory_that_is_only_read_does_not_tie_the_functions_of_a_hull_shader_together() {
+    let body = |buffer| {
+        format!(
+            "{OWN_INPUT}; store [storage0] %id, %u; %n: u32 = load [storage{buffer}] %u; %x: f32 = bitcast %n
+            store_attribute [generic0.x] %x; barrier
+            %other: f32 = load_output [generic0.x] 1; store_attribute [generic1.x] %other"
+        )
+    };
+    Job::parse(&format!("{HULL}; storage1 = c0[0x10]"), &body(1)).emit();
+    assert!(matches!(Job::parse(HULL, &body(0)).refusal(), DxilError::Unsupported(_)));
 }
 
 #[test]

@@ -11,6 +11,11 @@ const INPUTS: [f32; 3] = [2.0, 30.0, 500.0];
 /// A patch over the whole target, with three control points. `body` has its invocation's number in `%id`, that of the
 /// next one in `%next`, and its word of [`INPUTS`] in `%in`. The colour is each point's `generic0.x`, then `patch0.x`.
 fn patch(body: &str) -> Scene {
+    patch_read_by(body, "%d: f32 = load_patch [patch0.x]")
+}
+
+/// As [`patch`], with the `%d` of `reader` as the colour's last component.
+fn patch_read_by(body: &str, reader: &str) -> Scene {
     let levels = ["outer0", "outer1", "outer2", "outer3", "inner0", "inner1"];
     let control = format!(
         "stage tess_control; output_vertices 3; local_memory_size 16; storage0 = c0[0x310]
@@ -20,20 +25,22 @@ fn patch(body: &str) -> Scene {
         {}; {body}; return",
         levels.map(|level| format!("store_patch [tess_level_{level}] 1.0")).join(";")
     );
-    let evaluation = "stage tess_eval
+    let evaluation = format!(
+        "stage tess_eval
         %u: f32 = load_attribute [tess_coord.x]; %x: f32 = ffma %u, 2.0, -1.0; store_attribute [position.x] %x
         %v: f32 = load_attribute [tess_coord.y]; %y: f32 = ffma %v, 2.0, -1.0; store_attribute [position.y] %y
         store_attribute [position.z] 0.0; store_attribute [position.w] 1.0
         %a: f32 = load_attribute [generic0.x] 0; store_attribute [generic0.x] %a
         %b: f32 = load_attribute [generic0.x] 1; store_attribute [generic0.y] %b
         %c: f32 = load_attribute [generic0.x] 2; store_attribute [generic0.z] %c
-        %d: f32 = load_patch [patch0.x]; store_attribute [generic0.w] %d; return";
+        {reader}; store_attribute [generic0.w] %d; return"
+    );
     let copies = ["x", "y", "z", "w"].into_iter().zip(0..).map(|(letter, slot)| {
         format!("%{letter}: f32 = load_attribute [generic0.{letter}]; store_color [{slot}] %{letter};")
     });
     let fragment =
         format!("stage fragment; interpolation generic0.x flat; {} return", copies.collect::<String>());
-    let shaders = [&control, evaluation, &fragment].map(|text| ir(&text.replace(';', "\n")));
+    let shaders = [&control, &evaluation, &fragment].map(|text| ir(&text.replace(';', "\n")));
     let mut scene = Scene::new([pass_vertices(1)].into_iter().chain(shaders))
         .vertices(Topology::Patches, &[[0.0; 4]; 3])
         .attribute(1, &INPUTS.map(|input| [input; 4]));
@@ -97,7 +104,6 @@ fn local_memory_and_conditions_outlast_a_barrier_in_each_invocation() {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn indexed_accesses_reach_other_points() {
     let [a, b, c] = INPUTS;
     // Words 32, 36 and 41 are generic0.x, generic1.x and generic2.y, and 8 is patch0.x.
@@ -108,6 +114,27 @@ fn indexed_accesses_reach_other_points() {
         %w8: u32 = iadd %zero, 8; if %last; store_patch_indexed %w8, %b; end_if",
         [c, a, b, b],
     );
+}
+
+/// With the thirtieth, the translator of DXIL would run out of locations.
+#[test]
+fn more_vectors_of_a_patch_arrive_than_there_are_rows_for() {
+    let words = || {
+        (0..29).flat_map(|index| ["x", "y", "z", "w"].map(|letter| format!("patch{index}.{letter}"))).zip(1..)
+    };
+    let stores: String = words().map(|(word, number)| format!("store_patch [{word}] {number}.0;")).collect();
+    let loads = words().map(|(word, number)| {
+        format!(
+            "%p{number}: f32 = load_patch [{word}]; %s{number}: f32 = ffma %p{number}, {number}.0, %s{};",
+            number - 1
+        )
+    });
+    let sum = format!("%s0: f32 = fmin %u, 0.0; {} %d: f32 = fabs %s116", loads.collect::<String>());
+    let scene = patch_read_by(&format!("{stores} store_attribute [generic0.x] 0.0"), &sum);
+    let squares: u32 = words().map(|(_, number)| number * number).sum();
+    for host in targets() {
+        assert_eq!(scene.run(&host), [[0.0, 0.0, 0.0, squares as f32]; 16]);
+    }
 }
 
 #[test]

@@ -4,8 +4,7 @@ use super::super::ShaderKind;
 use super::super::module::{Binary, Cast, Predicate, Type, Value};
 use super::super::ops::Op;
 use super::super::signature::{Mode, Semantic, Signature};
-use super::interface::Place;
-use super::table::{Cell, Table, Words, each_word};
+use super::interface::{Place, ones};
 use super::{Translator, scalar_type};
 use crate::host::Capabilities;
 use crate::ir::{self, Attribute, Inst, Opcode, Patch, SystemValue};
@@ -33,13 +32,11 @@ fn default_value(word: u8) -> f32 {
     }
 }
 
-/// The words from the first tessellation level to the end of so many generic patch vectors.
-fn patch_words(generics: u8) -> Words {
-    let end = u32::from(Patch::Generic(0, 0).word() + 4 * generics.min(Patch::GENERICS));
-    let mut words: Words =
-        std::array::from_fn(|group| !u32::MAX.unbounded_shl(end.saturating_sub(32 * group as u32)));
-    (0..8).filter(|&word| Patch::from_word(word).is_none()).for_each(|word| words[0] &= !(1 << word));
-    words
+/// The words of the tessellation levels, and of each generic patch vector in `generics`.
+fn patch_words(generics: u32) -> impl Iterator<Item = u8> {
+    let vectors =
+        ones(generics.into()).flat_map(|index| (0..4).map(move |lane| Patch::Generic(index, lane).word()));
+    (0..=Patch::TessLevelInner(1).word()).chain(vectors)
 }
 
 impl Translator<'_> {
@@ -70,14 +67,6 @@ impl Translator<'_> {
             let vertex = self.value_or_zero(vertex);
             self.bounded(vertex, count)
         })
-    }
-
-    fn output_vertex(&mut self, vertex: ir::Value) -> Option<Value> {
-        let is_hull = self.module.kind() == ShaderKind::Hull;
-        match vertex.present() {
-            Some(_) => self.vertex(vertex, is_hull.then_some(self.job.program.layout().output_vertices)),
-            None => self.invocation,
-        }
     }
 
     pub(super) fn load_attribute(&mut self, inst: &Inst) -> Value {
@@ -139,48 +128,17 @@ impl Translator<'_> {
         self.module.call(op, Type::F32, &arguments)
     }
 
-    /// Copies the inputs that are indexed into tables, at the start of a function.
-    pub(super) fn gather_indexed_inputs(&mut self) {
-        let (info, layout, vertices) = (self.job.info, self.job.program.layout(), self.input_vertices());
-        self.inputs = info
-            .uses(Opcode::LoadAttributeIndexed)
-            .then(|| self.table(layout.inputs.to_words(), vertices.unwrap_or(1)));
-        if self.module.kind() == ShaderKind::Domain && info.uses(Opcode::LoadPatchIndexed) {
-            let table = self.table(patch_words(layout.patches), 1);
-            for word in each_word(patch_words(layout.patches)) {
-                let value = self.patch_constant(word);
-                self.store_word_of(table, word, None, value);
-            }
-            self.patch = Some(table);
-        }
-        if let Some(table) = self.inputs {
-            self.for_each(vertices.unwrap_or(1), |this, vertex| {
-                let vertex = vertices.map(|_| vertex);
-                for attribute in layout.inputs.iter() {
-                    let value = this.input(attribute, vertex);
-                    this.store_word_of(table, attribute.word(), vertex, value);
-                }
-            });
-        }
-    }
-
     /// Makes a table for the outputs of so many vertices, at the start of a function.
     pub(super) fn allocate_outputs(&mut self, vertices: u32) {
-        self.outputs = Some(self.table(self.kept_outputs(), vertices));
-    }
-
-    fn kept_outputs(&self) -> Words {
-        let info = self.job.info;
-        let is_indexed = info.uses_any(&[Opcode::LoadOutputIndexed, Opcode::StoreAttributeIndexed]);
-        let indexed = if is_indexed { self.job.program.layout().outputs } else { Default::default() };
-        (info.stores | info.loads_outputs | indexed).to_words()
+        let kept = self.job.info.stores | self.job.info.loads_outputs;
+        self.outputs = Some(self.table(kept.iter().map(Attribute::word), vertices));
     }
 
     pub(super) fn initialize_outputs(&mut self, vertex: Option<Value>) {
         let Some(table) = self.outputs else { return };
-        for word in each_word(self.kept_outputs()) {
+        for word in (self.job.info.stores | self.job.info.loads_outputs).iter().map(Attribute::word) {
             let value = self.module.float(default_value(word));
-            self.store_word_of(table, word, vertex, value);
+            self.store_cell(table, word, vertex, value);
         }
     }
 
@@ -204,7 +162,7 @@ impl Translator<'_> {
                     _ if stored[usize::from(word / 32)] >> (word % 32) & 1 == 0 => {
                         self.module.float(default_value(word))
                     }
-                    Some(table) => self.load_word_of(table, word, vertex),
+                    Some(table) => self.load_cell(table, word, vertex),
                     None => continue,
                 };
                 self.write_output(word, value, element_offset);
@@ -215,14 +173,15 @@ impl Translator<'_> {
     pub(super) fn store_attribute(&mut self, inst: &Inst) -> Value {
         let (word, value) = (inst.immediate::<Attribute>().word(), self.value(inst.args[0]));
         let Some(table) = self.outputs else { return self.write_output(word, value, 0) };
-        self.store_word_of(table, word, self.invocation, value);
+        self.store_cell(table, word, self.invocation, value);
         Value::default()
     }
 
     pub(super) fn load_output(&mut self, inst: &Inst) -> Value {
-        let (word, vertex) = (inst.immediate::<Attribute>().word(), self.output_vertex(inst.args[0]));
+        let vertices = inst.args[0].present().map(|_| self.job.program.layout().output_vertices);
+        let (word, vertex) = (inst.immediate::<Attribute>().word(), self.vertex(inst.args[0], vertices));
         let value = match (self.outputs, self.scratch.interface.outputs.get(word), vertex) {
-            (Some(table), ..) => self.load_word_of(table, word, vertex),
+            (Some(table), ..) => self.load_cell(table, word, vertex),
             (None, Some(place), Some(vertex)) => {
                 let ty = self.entry.outputs.elements[usize::from(place.element)].component.ty();
                 let [element, row, column] = self.place_arguments(place);
@@ -233,75 +192,42 @@ impl Translator<'_> {
         self.reinterpret(value, scalar_type(inst.ty))
     }
 
-    /// Any of the opcodes that take a computed word.
-    pub(super) fn access_indexed(&mut self, inst: &Inst) -> Value {
-        let layout = self.job.program.layout();
-        let (table, reachable, vertex) = match inst.opcode {
-            Opcode::LoadAttributeIndexed => {
-                (self.inputs, layout.inputs.to_words(), self.vertex(inst.args[1], self.input_vertices()))
+    /// A hull shader keeps its patch in a table until its last invocation has run.
+    pub(super) fn load_patch(&mut self, patch: Patch) -> Value {
+        match (self.patch, self.scratch.interface.patch.get(patch.word())) {
+            (Some(table), _) => self.load_cell(table, patch.word(), None),
+            (None, Some(place)) => {
+                let (ty, arguments) = (mark_used(&mut self.entry.patch, place), self.place_arguments(place));
+                self.module.call(Op::LoadPatchConstant, ty, &arguments)
             }
-            Opcode::LoadOutputIndexed => {
-                (self.outputs, layout.outputs.to_words(), self.output_vertex(inst.args[1]))
-            }
-            Opcode::StoreAttributeIndexed => (self.outputs, layout.outputs.to_words(), self.invocation),
-            _ => (self.patch, patch_words(layout.patches), None),
-        };
-        let Some(table) = table else { return self.unsupported("such attributes in this stage", inst) };
-        let cell = self.indexed_cell(table, self.value(inst.args[0]), reachable);
-        self.access_cell(table, cell, vertex, inst)
-    }
-
-    /// A store's value is its last operand.
-    fn access_cell(&mut self, table: Table, cell: Cell, vertex: Option<Value>, inst: &Inst) -> Value {
-        match self.code.operands(inst).last() {
-            Some(&value) if inst.ty == ir::Type::VOID => {
-                self.store_cell(table, cell, vertex, self.value(value));
-                Value::default()
-            }
-            _ => self.load_cell(table, cell, vertex, Type::F32),
+            (None, None) => self.module.float(0.0),
         }
     }
 
-    /// `LoadPatch` or `StorePatch`.
-    pub(super) fn access_patch(&mut self, inst: &Inst) -> Value {
-        let word = inst.immediate::<Patch>().word();
-        match (self.module.kind(), self.patch) {
-            (ShaderKind::Hull, Some(table)) => {
-                let cell = self.cell(table, word);
-                self.access_cell(table, cell, None, inst)
-            }
-            (ShaderKind::Domain, _) if inst.opcode == Opcode::LoadPatch => self.patch_constant(word),
-            _ => self.unsupported("such patch constants in this stage", inst),
+    pub(super) fn store_patch(&mut self, patch: Patch, value: Value) {
+        if let Some(table) = self.patch {
+            self.store_cell(table, patch.word(), None, value);
         }
-    }
-
-    fn patch_constant(&mut self, word: u8) -> Value {
-        let Some(place) = self.scratch.interface.patch.get(word) else { return self.module.float(0.0) };
-        let (ty, arguments) = (mark_used(&mut self.entry.patch, place), self.place_arguments(place));
-        self.module.call(Op::LoadPatchConstant, ty, &arguments)
     }
 
     /// Makes a table of zeros for a hull shader's patch constants, at the start of a function.
     pub(super) fn allocate_patch(&mut self) {
-        let info = self.job.info;
-        let is_indexed = info.uses_any(&[Opcode::LoadPatchIndexed, Opcode::StorePatchIndexed]);
-        let generics = (u32::BITS - info.patch_mask().leading_zeros()) as u8;
-        let words = patch_words(generics.max(if is_indexed { self.job.program.layout().patches } else { 0 }));
-        let (table, zero) = (self.table(words, 1), self.module.float(0.0));
-        each_word(words).for_each(|word| self.store_word_of(table, word, None, zero));
+        let used = self.job.info.patch_mask();
+        let (table, zero) = (self.table(patch_words(used), 1), self.module.float(0.0));
+        patch_words(used).for_each(|word| self.store_cell(table, word, None, zero));
         self.patch = Some(table);
     }
 
     pub(super) fn write_patch_constants(&mut self) {
-        for word in each_word(patch_words(Patch::GENERICS)) {
-            let (Some(table), Some(place)) = (self.patch, self.scratch.interface.patch.get(word)) else {
+        let info = self.job.info;
+        for word in patch_words(self.job.linkage.outputs.map_or(info.patch_mask(), |passed| passed.patches)) {
+            let (Some(patch), Some(place)) = (Patch::from_word(word), self.scratch.interface.patch.get(word))
+            else {
                 continue;
             };
-            let value = match Patch::from_word(word) {
-                Some(Patch::Generic(index, _)) if !self.job.info.uses_patches[usize::from(index)] => {
-                    self.module.float(0.0)
-                }
-                _ => self.load_word_of(table, word, None),
+            let value = match patch {
+                Patch::Generic(index, _) if !info.uses_patches[usize::from(index)] => self.module.float(0.0),
+                _ => self.load_patch(patch),
             };
             let (ty, [element, row, column]) =
                 (mark_used(&mut self.entry.patch, place), self.place_arguments(place));

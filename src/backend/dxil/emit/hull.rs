@@ -12,7 +12,7 @@ use super::super::entry::ENTRY_NAME;
 use super::super::flags::ShaderFlags;
 use super::super::module::{Array, Binary, Cast, Predicate, Procedure, Type, Value};
 use super::super::ops::Op;
-use super::slice::{Slicer, State, reads, writes};
+use super::slice::{Slicer, State};
 use super::{Translator, scalar_type};
 use crate::ir::{self, AttributeMask, Opcode};
 
@@ -35,7 +35,7 @@ impl Translator<'_> {
         hull.slicer.prepare(self.code);
         self.find_phases(hull)?;
         // Buffers and images must be written once, so by the control points only if those depend on it.
-        let (read, written) = hull.slicer.mark(self.code, State::OUTPUTS, State::all());
+        let (read, written) = hull.slicer.mark(self.job, State::OUTPUTS, State::all());
         let points_write_views = written.contains(State::VIEWS);
         let points_interact =
             read.intersects(State::OUTPUTS | State::PATCH) || (points_write_views && hull.phases.len() > 1);
@@ -45,7 +45,7 @@ impl Translator<'_> {
         if points_write_views && points_interact {
             return Err(conflict);
         } else if points_write_views {
-            hull.slicer.mark(self.code, State::OUTPUTS | State::VIEWS, State::all());
+            hull.slicer.mark(self.job, State::OUTPUTS | State::VIEWS, State::all());
         }
         self.control_point_function(hull, points_interact);
         let flags = self.module.flags & ShaderFlags::COMPARE_WITH_GRADIENT_OR_BIAS;
@@ -53,7 +53,7 @@ impl Translator<'_> {
         let wanted = if points_write_views { State::PATCH } else { State::PATCH | State::VIEWS };
         let followed =
             if self.loads_only_final_outputs() { State::all() - State::OUTPUTS } else { State::all() };
-        let (read, written) = hull.slicer.mark(self.code, wanted, followed);
+        let (read, written) = hull.slicer.mark(self.job, wanted, followed);
         if points_write_views && written.contains(State::VIEWS) {
             return Err(conflict);
         }
@@ -91,7 +91,7 @@ impl Translator<'_> {
                     return self.scratch.interface.outputs.get(inst.imm as u8).is_some();
                 }
                 Opcode::StoreAttribute => return loop_depth == 0 && !loaded.contains(inst.immediate()),
-                _ => return !(reads(inst) | writes(inst)).contains(State::OUTPUTS),
+                _ => {}
             }
             true
         })
@@ -106,9 +106,8 @@ impl Translator<'_> {
             self.module.ret();
             self.entry.function = self.module.end_procedure(ENTRY_NAME);
         } else {
-            let is_table_needed = self.job.info.uses(Opcode::StoreAttributeIndexed);
             let body = self.job.program.body_start()..self.code.insts().len();
-            self.entry_function(is_table_needed, |this| this.emit_live(&hull.slicer, body));
+            self.entry_function(false, |this| this.emit_live(&hull.slicer, body));
         }
     }
 
@@ -125,9 +124,6 @@ impl Translator<'_> {
         self.allocate_patch();
         if keeps_outputs {
             self.allocate_outputs(invocations);
-        }
-        self.gather_indexed_inputs();
-        if keeps_outputs {
             self.for_each(invocations, |this, vertex| this.initialize_outputs(Some(vertex)));
         }
         let mut goes_on = true;

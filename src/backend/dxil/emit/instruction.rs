@@ -130,11 +130,12 @@ impl Translator<'_> {
             | Opcode::LoadOutputIndexed
             | Opcode::StoreAttributeIndexed
             | Opcode::LoadPatchIndexed
-            | Opcode::StorePatchIndexed => self.access_indexed(inst),
+            | Opcode::StorePatchIndexed => self.unsupported("indexed attributes", inst),
             Opcode::InterpolateAtCentroid => self.interpolate(Op::EvalCentroid, inst),
             Opcode::InterpolateAtSample => self.interpolate(Op::EvalSampleIndex, inst),
             Opcode::InterpolateAtOffset => self.interpolate(Op::EvalSnapped, inst),
-            Opcode::LoadPatch | Opcode::StorePatch => self.access_patch(inst),
+            Opcode::LoadPatch => self.load_patch(inst.immediate()),
+            Opcode::StorePatch => self.effect(|this| this.store_patch(inst.immediate(), this.value(first))),
             Opcode::StoreColor => self.write_output(inst.imm as u8, self.value(first), 0),
             Opcode::StoreDepth => self.write_output(DEPTH_WORD, self.value(first), 0),
             Opcode::StoreSampleMask => self.write_output(COVERAGE_WORD, self.value(first), 0),

@@ -74,7 +74,7 @@ const SYSTEM_COLUMNS: [(Attribute, Semantic); 4] = [
     (Attribute::FrontFace, Semantic::IsFrontFace),
 ];
 
-fn ones(mut bits: u64) -> impl Iterator<Item = u8> {
+pub fn ones(mut bits: u64) -> impl Iterator<Item = u8> {
     std::iter::from_fn(move || {
         let one = (bits != 0).then(|| bits.trailing_zeros() as u8);
         bits &= bits.wrapping_sub(1);
@@ -219,8 +219,9 @@ impl Translator<'_> {
         match kind {
             ShaderKind::Hull => self.declare_patch(self.job.linkage.outputs),
             ShaderKind::Domain => self.declare_patch(self.job.linkage.inputs),
-            _ => Ok(()),
+            _ => {}
         }
+        Ok(())
     }
 
     fn declare_vertex_inputs(&mut self) -> Result<(), DxilError> {
@@ -341,23 +342,49 @@ impl Translator<'_> {
         }
     }
 
-    fn declare_patch(&mut self, passed: Option<Varyings>) -> Result<(), DxilError> {
+    /// Each vector takes a row, as far as that leaves one for each factor, which stands in the last column.
+    fn declare_patch(&mut self, passed: Option<Varyings>) {
+        const FACTOR_COLUMN: u8 = 3;
         let (signature, places) = (&mut self.entry.patch, &mut self.scratch.interface.patch);
+        let floats =
+            |semantic, row, columns| Element::new(semantic, Component::Float, Mode::None, Some(row), columns);
         let [outer, inner] = factor_rows(self.job.state.tessellation.domain);
-        let mut row = 0;
-        let mut declare = |first: Patch, semantic, index, rows, columns| {
-            let element = Element::new(semantic, Component::Float, Mode::None, Some(row), columns);
-            places.declare(signature, first.word(), Element { index, rows, ..element });
-            row += rows;
-        };
-        declare(Patch::TessLevelOuter(0), Semantic::TessFactor, 0, outer, 1);
-        if inner != 0 {
-            declare(Patch::TessLevelInner(0), Semantic::InsideTessFactor, 0, inner, 1);
-        }
         let generics = passed.map_or_else(|| self.job.info.patch_mask(), |passed| passed.patches);
-        for index in ones(generics.into()).take_while(|&index| index < Patch::GENERICS) {
-            declare(Patch::Generic(index, 0), Semantic::Generic, index, 1, 4);
+        let mut generics = ones(generics.into()).take_while(|&index| index < Patch::GENERICS);
+        for (row, index) in (0..MAX_ROWS as u8 - outer - inner).zip(&mut generics) {
+            places.declare(
+                signature,
+                Patch::Generic(index, 0).word(),
+                Element { index, ..floats(Semantic::Generic, row, 4) },
+            );
         }
-        check_limit("rows of patch constants", row.into(), MAX_ROWS)
+        let first_row = signature.elements.len() as u8;
+        let factors = |semantic, row, rows| Element {
+            rows,
+            column: FACTOR_COLUMN,
+            ..floats(semantic, first_row + row, 1)
+        };
+        places.declare(signature, Patch::TessLevelOuter(0).word(), factors(Semantic::TessFactor, 0, outer));
+        if inner != 0 {
+            places.declare(
+                signature,
+                Patch::TessLevelInner(0).word(),
+                factors(Semantic::InsideTessFactor, outer, inner),
+            );
+        }
+        // The rest always fit beside the factors.
+        let words = generics.flat_map(|index| (0..4).map(move |lane| Patch::Generic(index, lane).word()));
+        for (position, word) in (0..).zip(words) {
+            let (row, column) = (position / FACTOR_COLUMN, position % FACTOR_COLUMN);
+            if column == 0 {
+                signature.push(Element {
+                    index: Patch::GENERICS + row,
+                    ..floats(Semantic::Generic, first_row + row, 0)
+                });
+            }
+            let element = signature.elements.len() - 1;
+            signature.elements[element].columns += 1;
+            places.0[usize::from(word)] = Some(Place { element: element as u8, row: 0, column });
+        }
     }
 }

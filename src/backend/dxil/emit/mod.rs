@@ -78,7 +78,6 @@ impl Emitter {
             handles,
             shared: None,
             local: None,
-            inputs: None,
             outputs: None,
             patch: None,
             invocation: None,
@@ -123,7 +122,6 @@ struct Translator<'a> {
     shared: Option<Memory>,
     // The rest belongs to the current function.
     local: Option<Memory>,
-    inputs: Option<Table>,
     /// With a table, outputs reach the signature only when a vertex is finished.
     outputs: Option<Table>,
     patch: Option<Table>,
@@ -165,8 +163,7 @@ impl Translator<'_> {
         if let Properties::Hull { patch_function, .. } = &mut properties {
             *patch_function = self.hull_functions(hull)?;
         } else {
-            let reads_back = [Opcode::LoadOutput, Opcode::LoadOutputIndexed, Opcode::StoreAttributeIndexed];
-            let is_table_needed = info.uses_any(&reads_back) || info.streams > 1;
+            let is_table_needed = info.uses(Opcode::LoadOutput) || info.streams > 1;
             self.entry_function(is_table_needed, |this| this.emit_range(body_start..this.code.insts().len()));
         }
         self.entry.properties = properties;
@@ -174,7 +171,7 @@ impl Translator<'_> {
     }
 
     fn begin_function(&mut self) {
-        (self.inputs, self.outputs, self.patch, self.exit) = (None, None, None, None);
+        (self.outputs, self.patch, self.exit) = (None, None, None);
         self.scratch.flow.clear();
         self.module.begin_procedure();
         self.create_handles();
@@ -189,7 +186,6 @@ impl Translator<'_> {
             self.allocate_outputs(1);
             self.initialize_outputs(None);
         }
-        self.gather_indexed_inputs();
         let kind = self.module.kind();
         let has_one_vertex = matches!(kind, ShaderKind::Vertex | ShaderKind::Hull | ShaderKind::Domain);
         if has_one_vertex && is_table_needed {

@@ -1,6 +1,8 @@
 //! The part of a program that some of its effects need.
 
-use crate::ir::{Access, Code, Effect, Inst, Opcode, Space};
+use crate::backend::Job;
+use crate::info::{Info, Usage};
+use crate::ir::{Access, Code, Effect, ImageUse, Inst, Opcode, Space};
 
 bitflags::bitflags! {
     /// State that instructions read and write.
@@ -9,29 +11,34 @@ bitflags::bitflags! {
         const OUTPUTS = 1;
         const PATCH = 1 << 1;
         const LOCAL = 1 << 2;
-        /// Buffers and images.
+        /// The buffers and images that the program writes.
         const VIEWS = 1 << 3;
     }
 }
 
-fn state_of(inst: &Inst) -> State {
+/// The state that an instruction reads if it has a result, and writes if that is its effect.
+fn state_of(inst: &Inst, info: &Info) -> State {
     use Opcode::*;
+    let view = |usage: Usage| if usage.contains(Usage::WRITTEN) { State::VIEWS } else { State::empty() };
     match inst.opcode {
-        LoadOutput | LoadOutputIndexed | StoreAttribute | StoreAttributeIndexed => State::OUTPUTS,
-        LoadPatch | LoadPatchIndexed | StorePatch | StorePatchIndexed => State::PATCH,
-        Load | Store if inst.immediate::<Access>().space == Space::Local => State::LOCAL,
-        Load | Store | Atomic | CompareSwap | MemoryBarrier => State::VIEWS,
-        ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap => State::VIEWS,
+        LoadOutput | StoreAttribute => State::OUTPUTS,
+        LoadPatch | StorePatch => State::PATCH,
+        Load | Store | Atomic | CompareSwap => match inst.immediate::<Access>().space {
+            Space::Storage(buffer) => view(info.storage_buffers[usize::from(buffer)].usage),
+            _ => State::LOCAL,
+        },
+        ImageLoad => view(info.images[usize::from(inst.immediate::<ImageUse>().image)].usage),
+        ImageStore | ImageAtomic | ImageCompareSwap | MemoryBarrier => State::VIEWS,
         _ => State::empty(),
     }
 }
 
-pub fn writes(inst: &Inst) -> State {
-    if inst.opcode.effect() == Effect::Write { state_of(inst) } else { State::empty() }
+fn writes(inst: &Inst, info: &Info) -> State {
+    if inst.opcode.effect() == Effect::Write { state_of(inst, info) } else { State::empty() }
 }
 
-pub fn reads(inst: &Inst) -> State {
-    if inst.ty == crate::ir::Type::VOID { State::empty() } else { state_of(inst) }
+fn reads(inst: &Inst, info: &Info) -> State {
+    if inst.ty == crate::ir::Type::VOID { State::empty() } else { state_of(inst, info) }
 }
 
 /// What an instruction needs besides its operands. Index 0 stands for nothing.
@@ -107,18 +114,19 @@ impl Slicer {
 
     /// Marks what writes `wanted`, all that it depends on, and what writes the `followed` state that this reads.
     /// Returns the state that the slice reads, and that which it writes.
-    pub fn mark(&mut self, code: &Code, mut wanted: State, followed: State) -> (State, State) {
+    pub fn mark(&mut self, job: &Job, mut wanted: State, followed: State) -> (State, State) {
+        let (code, info) = (job.program.code(), job.info);
         self.is_live.clear();
         self.is_live.resize(code.insts().len(), false);
         self.pending.clone_from(&self.roots);
         let (mut read, mut written, mut done) = (State::empty(), State::empty(), State::empty());
         while !wanted.is_empty() {
-            let writers = (0..).zip(code.insts()).filter(|(_, inst)| writes(inst).intersects(wanted));
+            let writers = (0..).zip(code.insts()).filter(|(_, inst)| writes(inst, info).intersects(wanted));
             self.pending.extend(writers.map(|(index, _)| index));
             while let Some(index) = self.pending.pop() {
                 if !std::mem::replace(&mut self.is_live[index as usize], true) {
                     let (inst, links) = (&code.insts()[index as usize], self.links[index as usize]);
-                    (read, written) = (read | reads(inst), written | writes(inst));
+                    (read, written) = (read | reads(inst, info), written | writes(inst, info));
                     self.pending.extend([links.region, links.sibling]);
                     self.pending.extend(code.operands(inst).iter().map(|operand| operand.index() as u32));
                 }
