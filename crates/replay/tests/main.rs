@@ -2,8 +2,11 @@
 
 pub mod harness;
 
+mod addresses;
 mod direct3d;
 mod harness_itself;
 mod host_features;
 mod host_types;
 mod hull;
+mod memory;
+mod warps;

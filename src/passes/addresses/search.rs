@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Tracer, bound_base, global_operand};
 use crate::error::{Error, Result};
-use crate::ir::{Access, Builder, Code, Immediate, Program, Relation, StorageBuffer, Type, Value, Variable};
+use crate::ir::{Access, Builder, Code, Immediate, Program, StorageBuffer, Type, Value, Variable, expr};
 use crate::passes::rewrite::{Old, Rewrite};
 
 /// Added to the distance from a buffer whose size says that the address is past its end. No buffer is as large.
@@ -69,10 +69,8 @@ impl Rewrite for Search<'_> {
         let result = if lanes == 0 { Variable::default() } else { ir.variables(ty.scalar(), ty.lanes()) };
         let mut operands = SmallVec::<[Value; 3]>::from_slice(old.operands);
         for (number, &buffer) in (0..).zip(candidates) {
-            let (number, base) = (ir.u32(number), bound_base(ir, buffer));
-            let is_chosen = ir.ucompare(Relation::EQUAL, choice, number);
-            ir.begin_if(is_chosen);
-            operands[position] = ir.isub(address[0], base);
+            expr!(ir, begin_if(equal(choice, u32(number))));
+            operands[position] = expr!(ir, isub({ address[0] }, { bound_base(ir, buffer) }));
             let access = Access { space: ir.storage_buffer(buffer), ..old.inst.immediate() };
             let value = ir.instruction(old.inst.opcode, ty, access.pack(), &operands);
             for lane in 0..lanes {
@@ -92,23 +90,17 @@ impl Rewrite for Search<'_> {
 /// A bare pointer has no size after it, so sizes only rank the candidates: the nearest start below the address wins,
 /// first among those whose size covers it.
 fn nearest(ir: &mut Builder, candidates: &[StorageBuffer], [low, high]: [Value; 2]) -> Value {
-    let [zero, one, penalty, none] = [0, 1, PAST_THE_END, u32::MAX].map(|bits| ir.u32(bits));
+    let (penalty, none) = (ir.u32(PAST_THE_END), ir.u32(u32::MAX));
     let (mut choice, mut least) = (none, none);
     for (number, buffer) in (0..).zip(candidates) {
         let [start_low, start_high, size] =
             [0, 4, 8].map(|bytes| ir.load_constant(buffer.descriptor.plus(bytes)).view(Type::U32));
         let distance = ir.isub(low, start_low);
-        let borrows = ir.ucompare(Relation::LESS, low, start_low);
-        let (borrow, high_distance) = (ir.select(borrows, one, zero), ir.isub(high, start_high));
-        let fits_a_word = ir.ucompare(Relation::EQUAL, high_distance, borrow);
-        let is_small = ir.ucompare(Relation::LESS, distance, penalty);
-        let is_near = ir.logical_and(fits_a_word, is_small);
-
-        let (is_covered, penalized) = (ir.ucompare(Relation::LESS, distance, size), ir.or(distance, penalty));
-        let rank = ir.select(is_covered, distance, penalized);
-        let is_better = ir.ucompare(Relation::LESS, rank, least);
-        let (wins, number) = (ir.logical_and(is_near, is_better), ir.u32(number));
-        (choice, least) = (ir.select(wins, number, choice), ir.select(wins, rank, least));
+        let fits_a_word = expr!(ir, equal(isub(high, start_high), select(uless(low, start_low), 1, 0)));
+        let is_near = expr!(ir, logical_and(fits_a_word, uless(distance, penalty)));
+        let rank = expr!(ir, select(uless(distance, size), distance, or(distance, penalty)));
+        let wins = expr!(ir, logical_and(is_near, uless(rank, least)));
+        (choice, least) = (expr!(ir, select(wins, u32(number), choice)), ir.select(wins, rank, least));
     }
     choice
 }

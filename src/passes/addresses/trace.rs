@@ -286,7 +286,10 @@ impl Tracer {
         let end = self.spills.partition_point(|&(place, ..)| place <= last);
         for position in start..end {
             let (_, value, word) = self.spills[position];
-            self.connect_values(node, &[value], word);
+            // A pointer in a vector is aligned, so every other word is the wrong half.
+            if value.ty().lanes() == 1 || word % 2 == self.nodes[node].half as u8 {
+                self.connect_values(node, &[value], word);
+            }
         }
         start < end
     }

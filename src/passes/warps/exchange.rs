@@ -5,7 +5,7 @@
 use super::{ACROSS_QUAD, ACROSS_WARP, is_lane_id, vote};
 use crate::info::Info;
 use crate::ir::{
-    Access, AtomicOp, Builder, Opcode, Relation, Space, SystemValue, Type, Value, Variable, WARP_SIZE,
+    Access, AtomicOp, Builder, Opcode, Relation, Space, SystemValue, Type, Value, Variable, WARP_SIZE, expr,
 };
 use crate::passes::Old;
 
@@ -22,8 +22,7 @@ struct Tally {
 
 impl Tally {
     fn new(ir: &mut Builder, address: Value) -> Self {
-        let zero = ir.u32(0);
-        ir.store(SHARED, address, zero);
+        expr!(ir, store(SHARED, address, 0));
         Self { address, last: ir.variable(Type::U32) }
     }
 
@@ -84,14 +83,10 @@ impl Exchange {
         let [census, ballots, lane_words] =
             [4, 4 * warps, lane_bytes.saturating_mul(warps)].map(|bytes| layout.reserve_shared(bytes));
 
-        let (thread, five) = (ir.system_value(SystemValue::FlatThreadIdInGroup), ir.u32(WARP_SIZE.ilog2()));
-        let warp = ir.ushr(thread, five);
-        let [census, ballot, lane_words] =
-            [(census, 0), (ballots, 4), (lane_words, lane_bytes)].map(|(start, stride)| {
-                let (start, stride) = (ir.u32(start), ir.u32(stride));
-                let offset = ir.imul(warp, stride);
-                ir.iadd(offset, start)
-            });
+        let warp =
+            expr!(ir, ushr(system_value({ SystemValue::FlatThreadIdInGroup }), u32({ WARP_SIZE.ilog2() })));
+        let [census, ballot, lane_words] = [(census, 0), (ballots, 4), (lane_words, lane_bytes)]
+            .map(|(start, stride)| expr!(ir, iadd(imul(warp, u32(stride)), u32(start))));
         (self.lane, self.lane_words) = (lane_of_thread(ir), lane_words);
         (self.census, self.ballot) = (Tally::new(ir, census), Tally::new(ir, ballot));
         ir.barrier();
@@ -99,29 +94,21 @@ impl Exchange {
 
     /// Builds a [collective](Self::is_collective) instruction, in which this thread counts only if it is `active`.
     pub fn collective(&self, ir: &mut Builder, old: Old, active: Value) -> Value {
-        let (number, quads) = (ir.u32(old.inst.imm % 4), ir.u32(!3));
+        let (lane, number) = (self.lane, ir.u32(old.inst.imm % 4));
         let source = match old.inst.opcode {
             Opcode::Barrier => return old.copy(ir),
             Opcode::Shuffle => old.operands[1],
-            Opcode::QuadSwap => ir.xor(self.lane, number),
-            Opcode::QuadBroadcast => {
-                let quad = ir.and(self.lane, quads);
-                ir.or(quad, number)
-            }
+            Opcode::QuadSwap => ir.xor(lane, number),
+            Opcode::QuadBroadcast => expr!(ir, or(and(lane, u32({ !3 })), number)),
             _ => {
                 return vote(ir, old, |ir, condition| {
-                    let (counts, one) = (ir.logical_and(active, condition), ir.u32(1));
-                    let bit = ir.shl(one, self.lane);
+                    let (counts, bit) = (ir.logical_and(active, condition), expr!(ir, shl(1, lane)));
                     let [before, after] = self.ballot.contribute(ir, AtomicOp::Xor, counts, bit);
                     ir.xor(before, after)
                 });
             }
         };
-        let [own, other] = [self.lane, source].map(|lane| {
-            let two = ir.u32(2);
-            let offset = ir.shl(lane, two);
-            ir.iadd(self.lane_words, offset)
-        });
+        let [own, other] = [lane, source].map(|lane| expr!(ir, iadd({ self.lane_words }, shl(lane, 2))));
         ir.store(SHARED, own, old.operands[0]);
         publish_and_read(ir, other)
     }
@@ -140,6 +127,5 @@ pub fn number_lanes(ir: &mut Builder, old: Old) -> Value {
 }
 
 fn lane_of_thread(ir: &mut Builder) -> Value {
-    let (thread, lanes) = (ir.system_value(SystemValue::FlatThreadIdInGroup), ir.u32(WARP_SIZE - 1));
-    ir.and(thread, lanes)
+    expr!(ir, and(system_value({ SystemValue::FlatThreadIdInGroup }), u32({ WARP_SIZE - 1 })))
 }

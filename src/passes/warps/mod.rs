@@ -17,7 +17,7 @@ pub use self::flatten::Flattener;
 use super::{Old, Passes, Unit};
 use crate::error::{Error, Result};
 use crate::host::{Approximations, Capabilities, Host};
-use crate::ir::{Builder, Opcode, Relation, Stage, SystemValue, Value, WARP_SIZE};
+use crate::ir::{Builder, Opcode, Stage, SystemValue, Type, Value, WARP_SIZE, expr};
 
 /// The operations that reach past a quad.
 const ACROSS_WARP: [Opcode; 4] = [Opcode::VoteAll, Opcode::VoteAny, Opcode::Ballot, Opcode::Shuffle];
@@ -73,8 +73,8 @@ fn vote(ir: &mut Builder, old: Old, ballot: impl FnOnce(&mut Builder, Value) -> 
     let counted = if opcode == Opcode::VoteAll { ir.logical_not(condition) } else { condition };
     let lanes = ballot(ir, counted);
     match opcode {
-        Opcode::VoteAll => ir.ucompare(Relation::EQUAL, lanes, zero),
-        Opcode::VoteAny => ir.ucompare(Relation::NOT_EQUAL, lanes, zero),
+        Opcode::VoteAll => ir.is_zero(lanes),
+        Opcode::VoteAny => ir.is_nonzero(lanes),
         _ => ir.construct(&[lanes, zero, zero, zero]),
     }
 }
@@ -84,22 +84,16 @@ fn split(ir: &mut Builder, old: Old, most: u32) -> Value {
     if !is_lane_id(old) && !ACROSS_WARP.contains(&old.inst.opcode) {
         return old.copy(ir);
     }
-    let (host_lane, lanes, warps) =
-        (ir.system_value(SystemValue::LaneId), ir.u32(WARP_SIZE - 1), ir.u32(!(WARP_SIZE - 1)));
-    let first_lane = ir.and(host_lane, warps);
+    let host_lane = ir.system_value(SystemValue::LaneId);
+    let first_lane = expr!(ir, and(host_lane, u32({ !(WARP_SIZE - 1) })));
     match old.inst.opcode {
-        Opcode::SystemValue => ir.and(host_lane, lanes),
-        Opcode::Shuffle => {
-            let source = ir.or(first_lane, old.operands[1]);
-            ir.shuffle(old.operands[0], source)
-        }
+        Opcode::SystemValue => expr!(ir, and(host_lane, u32({ WARP_SIZE - 1 }))),
+        Opcode::Shuffle => expr!(ir, shuffle({ old.operands[0] }, or(first_lane, { old.operands[1] }))),
         // Selects, as some drivers fail on a ballot that is indexed at run time.
         _ => vote(ir, old, |ir, condition| {
             let ballot = ir.ballot(condition);
             (1..most.div_ceil(WARP_SIZE).min(4)).fold(ir.extract(ballot, 0), |mask, warp| {
-                let (first, word) = (ir.u32(warp * WARP_SIZE), ir.extract(ballot, warp));
-                let is_own = ir.ucompare(Relation::EQUAL, first_lane, first);
-                ir.select(is_own, word, mask)
+                expr!(ir, select(equal(first_lane, u32({ warp * WARP_SIZE })), extract(ballot, warp), mask))
             })
         }),
     }
@@ -111,10 +105,7 @@ fn lone_lane(ir: &mut Builder, old: Old) -> Value {
         Opcode::VoteAll | Opcode::VoteAny | Opcode::Shuffle | Opcode::QuadSwap | Opcode::QuadBroadcast => {
             old.operands[0]
         }
-        Opcode::Ballot => vote(ir, old, |ir, condition| {
-            let (one, zero) = (ir.u32(1), ir.u32(0));
-            ir.select(condition, one, zero)
-        }),
+        Opcode::Ballot => vote(ir, old, |ir, condition| ir.one_if(Type::U32, condition)),
         _ if is_lane_id(old) => ir.u32(0),
         _ => old.copy(ir),
     }

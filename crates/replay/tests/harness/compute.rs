@@ -1,8 +1,9 @@
 //! Compute shaders over one buffer.
 
 use anyhow::Result;
-use reglaze::Host;
+use reglaze::interpreter::{self, Memory};
 use reglaze::ir::{ConstantAddress, Stage, StorageBuffer};
+use reglaze::{Compiler, Host, Linkage};
 use reglaze_replay::{Interpreter, Machine, Renderer, Source};
 
 use super::{kernel, on, renderer, words};
@@ -80,6 +81,22 @@ impl Compute {
             panic!("{error:#}");
         }
         words(interpreter.read_memory(BUFFER).unwrap())
+    }
+
+    /// The buffer after the interpreter has run the shader as it is lowered for `host`, with its widest subgroups.
+    #[track_caller]
+    pub fn interpret_for(&self, host: &Host) -> Vec<u32> {
+        let mut compiler = Compiler::new();
+        let shader = self.machine.translate(&mut compiler, Stage::Compute).unwrap();
+        let lowered = compiler.lower(&shader, host, &self.machine.state, &Linkage::default()).unwrap();
+        let mut state = interpreter::Machine::default();
+        (state.warp_size, state.storage_alignment) =
+            (host.max_subgroup_size as usize, host.storage_alignment);
+        state.constants =
+            std::array::from_fn(|slot| self.machine.constants(Stage::Compute, slot as u8).to_vec());
+        state.memory.insert(BUFFER, Memory::new(bytemuck::cast_slice(&self.memory).to_vec()));
+        state.dispatch(&lowered, self.groups).unwrap();
+        words(state.memory[&BUFFER].bytes())
     }
 }
 

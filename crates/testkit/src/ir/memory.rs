@@ -26,7 +26,12 @@ impl Writer<'_> {
             self.line(format_args!("%own_shared: u32 = imul %thread, {SCRATCH}"));
         }
         for offset in (0..SCRATCH).step_by(16) {
-            let words = self.define(Type::U32.vector(4), "load [storage0]", &[&Term::word(offset)]);
+            // Another thread's part may already be changing.
+            let source = match self.stage {
+                Stage::Compute => self.with_word("iadd", &named("%own"), offset),
+                _ => Term::word(offset),
+            };
+            let words = self.define(Type::U32.vector(4), "load [storage0]", &[&source]);
             self.line(format_args!("store [local] {offset}, {words}"));
             if self.stage == Stage::Compute {
                 let address = self.with_word("iadd", &named("%own_shared"), offset);

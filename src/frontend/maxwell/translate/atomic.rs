@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     Atom, AtomCas, AtomicOp, AtomicType, Atoms, AtomsCas, Red, Reg, SharedAtomicType, SwapResult, SwapSources,
 };
-use crate::ir::{self, Access, Builder, Relation, Stage, Type, Value};
+use crate::ir::{self, Access, Builder, Stage, Type, Value, exact, expr};
 
 impl Translator<'_> {
     pub(super) fn atom(&mut self, atom: Atom) -> Result<()> {
@@ -45,9 +45,7 @@ impl Translator<'_> {
         let [expected, value] = self.swap_operands(cas.sources(), cas.source(), cas.is_64());
         let mut result = self.ir.compare_swap(place.access, value, expected, place.address);
         if cas.result() != SwapResult::OldValue {
-            let stored = self.ir.ucompare(Relation::EQUAL, result, expected);
-            let (one, zero) = (self.ir.u32(1), self.ir.u32(0));
-            result = self.ir.select(stored, one, zero);
+            result = expr!(self.ir, select(equal(result, expected), 1, 0));
         }
         self.set_atomic_result(cas.dest(), result);
         Ok(())
@@ -90,11 +88,10 @@ impl Translator<'_> {
     /// How a host does `op` on values of type `ty`.
     pub(super) fn atomic_method(&self, op: AtomicOp, ty: AtomicType) -> Result<Method> {
         use AtomicType::{F16x2, F32, S32, S64, U32};
-        let float = if ty == F32 { Type::F32 } else { Type::F16.vector(2) };
         Ok(match (op, ty) {
-            (AtomicOp::Add, F32 | F16x2) => Method::Loop(Update::Float(ir::Opcode::FAdd, float)),
-            (AtomicOp::Min, F32 | F16x2) => Method::Loop(Update::Float(ir::Opcode::FMin, float)),
-            (AtomicOp::Max, F32 | F16x2) => Method::Loop(Update::Float(ir::Opcode::FMax, float)),
+            (AtomicOp::Add, F32 | F16x2) => Method::Loop(Update::float(ir::Opcode::FAdd, ty)),
+            (AtomicOp::Min, F32 | F16x2) => Method::Loop(Update::float(ir::Opcode::FMin, ty)),
+            (AtomicOp::Max, F32 | F16x2) => Method::Loop(Update::float(ir::Opcode::FMax, ty)),
             (AtomicOp::Inc, U32) => Method::Loop(Update::Increment),
             (AtomicOp::Dec, U32) => Method::Loop(Update::Decrement),
             (AtomicOp::Add, _) => Method::Native(ir::AtomicOp::Add),
@@ -126,50 +123,41 @@ pub(super) enum Method {
 pub(super) enum Update {
     Increment,
     Decrement,
-    /// An operation on the word as this type, with denormals flushed.
-    Float(ir::Opcode, Type),
+    /// An operation on a float, with denormals flushed whatever the shader's own mode is.
+    Single(ir::Opcode),
+    /// The same on each half of the word.
+    Halves(ir::Opcode),
 }
 
 impl Update {
+    fn float(opcode: ir::Opcode, ty: AtomicType) -> Self {
+        if ty == AtomicType::F32 { Self::Single(opcode) } else { Self::Halves(opcode) }
+    }
+
     /// The word that replaces `old`.
     pub fn apply(self, ir: &mut Builder, old: Value, operand: Value) -> Value {
-        let (zero, one) = (ir.u32(0), ir.u32(1));
+        let flushing = |ir: &mut Builder, opcode, operands: [Value; 2]| {
+            let operands = operands.map(|float| exact::flush(ir, float));
+            let result = ir.instruction(opcode, operands[0].ty(), 0, &operands);
+            exact::flush(ir, result)
+        };
         match self {
-            Self::Increment => {
-                let (wraps, next) = (ir.ucompare(Relation::GREATER_EQUAL, old, operand), ir.iadd(old, one));
-                ir.select(wraps, zero, next)
-            }
+            Self::Increment => expr!(ir, select(uless(old, operand), iadd(old, 1), 0)),
             // Zero wraps to the highest value, so that one minimum serves both ways of starting again.
-            Self::Decrement => {
-                let next = ir.isub(old, one);
-                ir.umin(next, operand)
+            Self::Decrement => expr!(ir, umin(isub(old, 1), operand)),
+            Self::Single(opcode) => {
+                flushing(ir, opcode, [old, operand].map(|word| word.view(Type::F32))).view(Type::U32)
             }
-            Self::Float(opcode, ty) => {
-                let operands = [old, operand].map(|word| {
-                    let flushed = flush_denormals(ir, word, ty);
-                    ir.bitcast(ty, flushed)
+            Self::Halves(opcode) => {
+                let pairs = [old, operand].map(|word| ir.bitcast(Type::F16.vector(2), word));
+                let halves = [0, 1].map(|half| {
+                    let operands = pairs.map(|pair| ir.extract(pair, half));
+                    flushing(ir, opcode, operands)
                 });
-                let result = ir.instruction(opcode, ty, 0, &operands);
-                let result = ir.bitcast(Type::U32, result);
-                flush_denormals(ir, result, ty)
+                expr!(ir, bitcast({ Type::U32 }, construct({ &halves })))
             }
         }
     }
-}
-
-/// Makes a signed zero of each denormal of type `ty` in `word`, whatever the shader's own mode is.
-fn flush_denormals(ir: &mut Builder, word: Value, ty: Type) -> Value {
-    let fields: &[(u32, u32)] = if ty == Type::F32 {
-        &[(0x7f80_0000, 0x7f_ffff)]
-    } else {
-        &[(0x7c00, 0x3ff), (0x7c00_0000, 0x3ff_0000)]
-    };
-    fields.iter().fold(word, |word, &(exponent, fraction)| {
-        let [zero, exponent, rest] = [0, exponent, !fraction].map(|bits| ir.u32(bits));
-        let (exponent, flushed) = (ir.and(word, exponent), ir.and(word, rest));
-        let is_tiny = ir.ucompare(Relation::EQUAL, exponent, zero);
-        ir.select(is_tiny, flushed, word)
-    })
 }
 
 /// Repeats `swap`, which takes the expected word and gives the one it found, until the two agree. Gives that word.
@@ -184,11 +172,10 @@ pub(super) fn swap_until_stored(
     let expected = ir.get(latest);
     let found = swap(ir, expected);
     ir.set(latest, found);
-    let mut done = ir.ucompare(Relation::EQUAL, found, expected);
+    let mut done = ir.equal(found, expected);
     if ir.layout().stage == Stage::Fragment {
         // A helper's swap does nothing and finds anything, so it might never agree.
-        let is_helper = ir.is_helper();
-        done = ir.logical_or(done, is_helper);
+        done = expr!(ir, logical_or(done, is_helper()));
     }
     ir.break_if(done);
     ir.end_loop();

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     B2r, Bar, BarrierOp, BarrierReduction, BarrierState, Membar, MemoryScope,
 };
-use crate::ir::{Access, Opcode, Relation, Scope, Space, Stage, Type, Value, WARP_SIZE};
+use crate::ir::{Access, Opcode, Scope, Space, Stage, Type, Value, WARP_SIZE, expr};
 
 impl Translator<'_> {
     /// A host has one barrier, for the whole group. The guest's sixteen are all the same when everyone takes part.
@@ -30,8 +30,8 @@ impl Translator<'_> {
         if b2r.state() != BarrierState::Result {
             return Err(self.unsupported("reading the state of a barrier"));
         }
-        let (result, zero) = (self.ir.get(self.registers.reduction), self.ir.u32(0));
-        let holds = self.ir.ucompare(Relation::NOT_EQUAL, result, zero);
+        let result = self.ir.get(self.registers.reduction);
+        let holds = self.ir.is_nonzero(result);
         self.set_reg(b2r.dest(), result);
         self.set_pred(b2r.dest_pred(), holds);
         Ok(())
@@ -56,18 +56,13 @@ impl Translator<'_> {
     }
 
     fn reduce_at_barrier(&mut self, bar: Bar) {
-        let (holds, zero, one) = (self.pred(bar.pred()), self.ir.u32(0), self.ir.u32(1));
+        let holds = self.pred(bar.pred());
         let result = match bar.reduction() {
             BarrierReduction::All => {
                 let fails = self.ir.logical_not(holds);
-                let failures = self.count_in_group(fails);
-                let all = self.ir.ucompare(Relation::EQUAL, failures, zero);
-                self.ir.select(all, one, zero)
+                expr!(self.ir, select(is_zero({ self.count_in_group(fails) }), 1, 0))
             }
-            BarrierReduction::Any => {
-                let count = self.count_in_group(holds);
-                self.ir.umin(count, one)
-            }
+            BarrierReduction::Any => expr!(self.ir, umin({ self.count_in_group(holds) }, 1)),
             BarrierReduction::Count | BarrierReduction::Unused => self.count_in_group(holds),
         };
         self.ir.set(self.registers.reduction, result);
@@ -76,13 +71,12 @@ impl Translator<'_> {
     /// Waits for the group, and counts its threads for which `condition` holds in a word after the guest's memory.
     fn count_in_group(&mut self, condition: Value) -> Value {
         let counter = *self.reduction_counter.get_or_insert_with(|| self.ir.layout_mut().reserve_shared(4));
-        let [counter, zero, one] = [counter, 0, 1].map(|bits| self.ir.u32(bits));
-        let (shared, share) = (Access::new(Space::Shared), self.ir.select(condition, one, zero));
+        let (shared, counter) = (Access::new(Space::Shared), self.ir.u32(counter));
         // The first barrier lets everyone read the last count before it is cleared.
         self.ir.barrier();
-        self.ir.store(shared, counter, zero);
+        expr!(self.ir, store(shared, counter, 0));
         self.ir.barrier();
-        self.ir.atomic(shared, share, counter);
+        expr!(self.ir, atomic(shared, select(condition, 1, 0), counter));
         self.ir.barrier();
         self.ir.load(Type::U32, shared, counter)
     }

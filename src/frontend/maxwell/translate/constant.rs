@@ -3,7 +3,7 @@
 use super::Translator;
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{AccessSize, ConstantMode, Ldc};
-use crate::ir::{ConstantAddress, Relation, Type, Value};
+use crate::ir::{ConstantAddress, Type, Value, expr};
 
 /// The slots that `LDC.ISL` reaches.
 const LIMITED_SLOTS: u8 = 14;
@@ -21,11 +21,10 @@ impl Translator<'_> {
         if segment.is_none() && ldc.slot() >= slots {
             return Err(self.unsupported("a constant buffer slot above 17"));
         }
-        let aligned = self.ir.u32(ConstantAddress::BUFFER_SIZE - ldc.size().bytes().max(4));
-        let first = self.ir.and(offset, aligned);
+        let first =
+            expr!(self.ir, and(offset, u32({ ConstantAddress::BUFFER_SIZE - ldc.size().bytes().max(4) })));
         for position in 0..ldc.size().words() {
-            let step = self.ir.u32(4 * u32::from(position));
-            let word_offset = self.ir.iadd(first, step);
+            let word_offset = expr!(self.ir, iadd(first, u32({ 4 * u32::from(position) })));
             let word = match segment {
                 None => self.constant_at(ldc.slot(), word_offset),
                 Some(segment) => self.constant_in_segment(ldc.slot()..slots, segment, word_offset),
@@ -45,12 +44,10 @@ impl Translator<'_> {
 
     /// A word of the slot that the high half of `segment` picks from `slots`, or zero past their end.
     fn constant_in_segment(&mut self, slots: std::ops::Range<u8>, segment: Value, offset: Value) -> Value {
-        let half = self.ir.u32(16);
-        let picked = self.ir.ushr(segment, half);
+        let picked = expr!(self.ir, ushr(segment, 16));
         let mut word = self.ir.u32(0);
         for (index, slot) in (0..).zip(slots) {
-            let index = self.ir.u32(index);
-            let is_picked = self.ir.ucompare(Relation::EQUAL, picked, index);
+            let is_picked = expr!(self.ir, equal(picked, u32(index)));
             // Each slot that may be read costs the host a binding, so those known to be empty are left out.
             if self.ir.as_constant(is_picked) != Some(0) && self.guest.constant_buffer_size(slot) != Some(0) {
                 let candidate = self.constant_at(slot, offset);
@@ -65,9 +62,8 @@ impl Translator<'_> {
         if size.bytes() >= 4 {
             return word;
         }
-        let [mask, three, count] = [4 - size.bytes(), 3, 8 * size.bytes()].map(|bits| self.ir.u32(bits));
-        let byte = self.ir.and(offset, mask);
-        let position = self.ir.shl(byte, three);
+        let position = expr!(self.ir, shl(and(offset, u32({ 4 - size.bytes() })), 3));
+        let count = self.ir.u32(8 * size.bytes());
         if size.is_signed() {
             self.ir.sbit_extract(word, position, count)
         } else {

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     AccessSize, Ld, Ldg, Ldl, Lds, LoadCache, Pred, Reg, St, Stg, Stl, StoreCache, Sts,
 };
-use crate::ir::{Access, ConstantAddress, Relation, Space, Stage, Type, Value, Width};
+use crate::ir::{Access, ConstantAddress, Space, Stage, Type, Value, Width, expr};
 
 /// Where generic addresses show shared memory.
 pub(super) const SHARED_WINDOW: u32 = 0x100_0000;
@@ -144,22 +144,23 @@ impl Translator<'_> {
     }
 
     fn displaced(&mut self, base: Reg, offset: i32) -> Value {
-        let (base, offset) = (self.reg(base), self.ir.u32(offset as u32));
-        self.ir.iadd(base, offset)
+        expr!(self.ir, iadd({ self.reg(base) }, u32({ offset as u32 })))
     }
 
     /// The low and the high word of `base + offset`.
     fn address_words(&mut self, base: Reg, offset: i32, wide: bool) -> [Value; 2] {
-        let low = self.displaced(base, offset);
-        let high = self.reg(if wide { base.offset(1) } else { Reg::ZERO });
-        if offset == 0 || !wide {
+        // An address that was made under the same guard must not be traced to what its registers held before.
+        let [low, high] = [base, if wide { base.offset(1) } else { Reg::ZERO }]
+            .map(|register| expr!(self.ir, within_arm({ self.reg(register) })));
+        if offset == 0 {
             return [low, high];
         }
-        let sign = (offset >> 31) as u32;
-        let [displacement, with_carry, without] =
-            [offset as u32, sign.wrapping_add(1), sign].map(|bits| self.ir.u32(bits));
-        let carries = self.ir.ucompare(Relation::LESS, low, displacement);
-        let rest = self.ir.select(carries, with_carry, without);
+        let (displacement, sign) = (self.ir.u32(offset as u32), (offset >> 31) as u32);
+        let low = self.ir.iadd(low, displacement);
+        if !wide {
+            return [low, high];
+        }
+        let rest = expr!(self.ir, select(uless(low, displacement), u32({ sign.wrapping_add(1) }), u32(sign)));
         [low, self.ir.iadd(high, rest)]
     }
 
@@ -182,12 +183,8 @@ impl Translator<'_> {
         ];
         let windows = windows.into_iter().filter(|&(.., exists)| exists);
         for (space, start, _) in windows.clone() {
-            let [zero, start, size] = [0, start, WINDOW_SIZE].map(|bits| self.ir.u32(bits));
-            let address = self.ir.isub(low, start);
-            let is_low = self.ir.ucompare(Relation::EQUAL, high, zero);
-            let is_near = self.ir.ucompare(Relation::LESS, address, size);
-            let is_inside = self.ir.logical_and(is_low, is_near);
-            self.ir.begin_if(is_inside);
+            let address = expr!(self.ir, isub(low, u32(start)));
+            expr!(self.ir, begin_if(logical_and(is_zero(high), uless(address, u32(WINDOW_SIZE)))));
             access(self, Place { access: Access::new(space), address });
             self.ir.begin_else();
         }
@@ -205,8 +202,7 @@ impl Translator<'_> {
         let ty = Type::U32.vector(size.words().into());
         let mut value = self.ir.load(ty, place.access_of(size), place.address);
         if size.is_signed() {
-            let (zero, count) = (self.ir.u32(0), self.ir.u32(8 * size.bytes()));
-            value = self.ir.sbit_extract(value, zero, count);
+            value = self.ir.field(value, 0, 8 * size.bytes(), true);
         }
         for position in 0..size.words() {
             let word = self.ir.extract(value, position.into());

@@ -4,7 +4,7 @@ use super::Translator;
 use super::arithmetic::FloatMode;
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{Fswzadd, Rounding, Shfl, ShuffleMode, Vote, VoteMode};
-use crate::ir::{Opcode, Relation, Stage, SystemValue, Type, Value, WARP_SIZE};
+use crate::ir::{Opcode, Relation, Stage, SystemValue, Type, Value, WARP_SIZE, expr};
 
 const LANES: u32 = WARP_SIZE - 1;
 /// The segment mask that keeps a shuffle inside a quad.
@@ -13,15 +13,12 @@ const QUAD_SEGMENTS: u32 = 0x1c;
 impl Translator<'_> {
     pub(super) fn vote(&mut self, vote: Vote) -> Result<()> {
         let condition = self.pred(vote.pred());
-        let ballot = self.ir.ballot(condition);
-        let mask = self.ir.extract(ballot, 0);
+        let mask = expr!(self.ir, extract(ballot(condition), { 0 }));
         let verdict = match vote.mode() {
             VoteMode::All => self.ir.vote_all(condition),
             VoteMode::Any => self.ir.vote_any(condition),
             VoteMode::Equal => {
-                let (all, any) = (self.ir.vote_all(condition), self.ir.vote_any(condition));
-                let none = self.ir.logical_not(any);
-                self.ir.logical_or(all, none)
+                expr!(self.ir, logical_or(vote_all(condition), logical_not(vote_any(condition))))
             }
         };
         self.set_reg(vote.dest(), mask);
@@ -32,9 +29,8 @@ impl Translator<'_> {
     pub(super) fn shfl(&mut self, shfl: Shfl) -> Result<()> {
         let (value, bounds, distance) =
             (self.reg(shfl.a()), self.operand(shfl.bounds()), self.operand(shfl.lane()));
-        let (lanes, eight) = (self.ir.u32(LANES), self.ir.u32(8));
-        let shifted = self.ir.ushr(bounds, eight);
-        let [distance, clamp, segments] = [distance, bounds, shifted].map(|bits| self.ir.and(bits, lanes));
+        let [distance, clamp, segments] = [distance, bounds, expr!(self.ir, ushr(bounds, 8))]
+            .map(|bits| expr!(self.ir, and(bits, u32(LANES))));
         let known = [distance, clamp, segments].map(|bits| self.ir.as_constant(bits).map(|bits| bits as u32));
 
         // Without a clamp, a lane that is found inside the segment is always in range.
@@ -66,11 +62,7 @@ impl Translator<'_> {
     /// The lane that a shuffle reads, and whether it was in range. One that was not reads itself, and so takes part.
     fn source_lane(&mut self, mode: ShuffleMode, b: Value, clamp: Value, segments: Value) -> (Value, Value) {
         let lane = self.ir.system_value(SystemValue::LaneId);
-        let (first, within) = (self.ir.and(lane, segments), self.ir.not(segments));
-        let mut in_segment = |position| {
-            let position = self.ir.and(position, within);
-            self.ir.or(first, position)
-        };
+        let mut in_segment = |position| expr!(self.ir, or(and(lane, segments), and(position, not(segments))));
         let bound = in_segment(clamp);
         let (source, relation) = match mode {
             ShuffleMode::Index => (in_segment(b), Relation::LESS_EQUAL),
@@ -115,20 +107,12 @@ impl Translator<'_> {
 
     /// The two terms that this lane adds. The quad's first lane has the top two bits of `lane_ops`.
     fn quad_terms(&mut self, lane_ops: u8, a: Value, b: Value) -> [Value; 2] {
-        let lane = self.ir.system_value(SystemValue::LaneId);
-        let [zero, one, three] = [0, 1, 3].map(|bits| self.ir.u32(bits));
-        let lane = self.ir.and(lane, three);
+        let lane_bit = expr!(self.ir, shl(1, and(system_value({ SystemValue::LaneId }), 3)));
         let [negates_a, negates_b, drops_a] = [1, 2, 3].map(|op| {
             let lanes = (0..4).filter(|lane| lane_ops >> (6 - 2 * lane) & 3 == op);
-            let lanes = self.ir.u32(lanes.map(|lane| 1 << lane).sum());
-            let shifted = self.ir.ushr(lanes, lane);
-            let bit = self.ir.and(shifted, one);
-            self.ir.ucompare(Relation::NOT_EQUAL, bit, zero)
+            expr!(self.ir, is_nonzero(and(lane_bit, u32({ lanes.map(|lane| 1 << lane).sum() }))))
         });
-        let [a, b] = [(negates_a, a), (negates_b, b)].map(|(negates, term)| {
-            let negated = self.ir.fneg(term);
-            self.ir.select(negates, negated, term)
-        });
-        [self.ir.select(drops_a, zero.view(Type::F32), a), b]
+        let a = expr!(self.ir, select(drops_a, f32({ 0.0 }), select(negates_a, fneg(a), a)));
+        [a, expr!(self.ir, select(negates_b, fneg(b), b))]
     }
 }

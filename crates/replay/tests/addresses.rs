@@ -1,0 +1,208 @@
+//! Global addresses: traced to their descriptors, searched for, or followed as device addresses.
+
+use reglaze::frontend::maxwell::header::Header;
+use reglaze::frontend::maxwell::isa::assemble;
+use reglaze::ir::Stage;
+use reglaze::{Capabilities, Compiler, GuestState, Host, Linkage, PipelineState, Shader, Usage};
+
+use crate::harness::{BUFFER, Compute, hosts, kernel, words};
+
+/// A second buffer. It crosses a multiple of 4 GiB, and starts at no multiple of a host's alignment.
+const OTHER: u64 = 0x2_ffff_ffe8;
+const OTHER_WORDS: [u32; 8] = [100, 101, 102, 103, 104, 105, 106, 107];
+
+fn descriptor(address: u64, size: u32) -> [u32; 3] {
+    [address as u32, (address >> 32) as u32, size]
+}
+
+/// Four threads that each run `body` to make an address in `R2`, add 1000 to the word there, and store the sum in the
+/// first buffer. `R0` is four times the thread's number, and `P0` holds in odd threads.
+fn program(body: &str) -> String {
+    format!(
+        "S2R R0, SR_TID.X; LOP.AND.NZ P0, RZ, R0, 0x1; SHL R0, R0, 2
+        IADD R8.CC, R0, c[0x0][0x310]; IADD.X R9, RZ, c[0x0][0x314]
+        {body}
+        MOV32I R4, 0x3e8; RED.E.ADD [R2], R4; LDG.E R4, [R2]; STG.E [R8+0x10], R4; EXIT"
+    )
+}
+
+/// Checks what the threads of a [`program`] read, with [`OTHER`] described at `place`.
+#[track_caller]
+fn expect(body: &str, place: (u8, u16, u32), expected: [u32; 4]) {
+    let pointers = [0, 1, 2, 3].map(|thread| [OTHER + 16, BUFFER][thread % 2] + 4 * thread as u64);
+    let memory = [&[0, 1, 2, 3, 0, 0, 0, 0], bytemuck::cast_slice::<_, u32>(&pointers)].concat();
+    let compute = Compute::new(kernel(4, &program(body)), &memory)
+        .constants(place.0, place.1, &descriptor(OTHER, place.2))
+        .constants(4, 0, &[8, 0]);
+    for host in hosts() {
+        let renderer = compute.run_with(&host, |renderer| {
+            let region = [&[0, 0][..], &OTHER_WORDS].concat();
+            renderer.map_memory(OTHER - 8, 40, bytemuck::cast_slice(&region))
+        });
+        assert_eq!(words(&renderer.read_memory(BUFFER).unwrap())[4..8], expected.map(|word| word + 1000));
+    }
+}
+
+struct Guest {
+    code: Vec<u8>,
+    handle_slot: u8,
+}
+
+impl GuestState for Guest {
+    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
+        self.code.as_slice().read_code(offset, buffer)
+    }
+
+    fn texture_handle_slot(&mut self) -> u8 {
+        self.handle_slot
+    }
+}
+
+fn translate(stage: Stage, handle_slot: u8, text: &str) -> Shader {
+    let header = if stage == Stage::Compute { Vec::new() } else { Header::new(stage).to_bytes().to_vec() };
+    let code = [header, assemble(text).unwrap()].concat();
+    Compiler::new().translate(stage, &mut Guest { code, handle_slot }).unwrap()
+}
+
+/// The slot and offset of each descriptor that is bound for `host`, in order, and whether a pointer is followed.
+fn bound(shader: &Shader, host: &Host) -> (Vec<(u8, u16)>, bool) {
+    let mut compiler = Compiler::new();
+    let lowered = compiler.lower(shader, host, &PipelineState::default(), &Linkage::default()).unwrap();
+    let lowered = compiler.import(&lowered).unwrap();
+    let descriptors = lowered.info().storage_buffers.iter().map(|buffer| buffer.resource.descriptor);
+    let mut places: Vec<_> = descriptors.map(|address| (address.slot, address.offset)).collect();
+    places.sort();
+    (places, !lowered.info().global_memory.is_empty())
+}
+
+/// Checks that `body` is bound to the descriptor at `c[0][0x320]` with no search, and what it reads there.
+#[track_caller]
+fn expect_traced(body: &str, expected: [u32; 4]) {
+    let shader = translate(Stage::Compute, 2, &program(body));
+    assert_eq!(shader.info().global_memory, Usage::empty(), "{}", shader.program());
+    assert_eq!(bound(&shader, &Host::DESKTOP), (vec![(0, 0x310), (0, 0x320)], false));
+    expect(body, (0, 0x320, 32), expected);
+}
+
+const OWN_WORD: &str = "IADD R2.CC, R0, c[0x0][0x320]; IADD.X R3, RZ, c[0x0][0x324]";
+
+#[test]
+fn carry_chains_are_traced() {
+    expect_traced(OWN_WORD, [100, 101, 102, 103]);
+    expect_traced(
+        &format!(
+            "{OWN_WORD}; IADD R2.CC, R2, 0x14; IADD.X R3, R3, RZ; IADD R2.CC, R2, -0x4; IADD.X R3, R3, -0x1"
+        ),
+        [104, 105, 106, 107],
+    );
+    expect_traced(
+        "LEA R2.CC, R0, c[0x0][0x320], 0x1; LEA.HI.X R3, R0, c[0x0][0x324], RZ, 0x1",
+        [100, 102, 104, 106],
+    );
+}
+
+#[test]
+fn a_wide_offset_from_a_constant_buffer_is_not_taken_for_the_pointer() {
+    expect_traced(
+        &format!("{OWN_WORD}; IADD R2.CC, R2, c[0x4][0x0]; IADD.X R3, R3, c[0x4][0x4]"),
+        [102, 103, 104, 105],
+    );
+}
+
+#[test]
+fn a_pointer_that_walks_in_a_loop_is_traced() {
+    let body = "MOV R2, c[0x0][0x320]; MOV R3, c[0x0][0x324]; MOV R5, R0
+        again: IADD R2.CC, R2, 0x4; IADD.X R3, R3, RZ; IADD R5, R5, -0x4; ISETP.GE.AND P1, PT, R5, RZ, PT; @P1 BRA again";
+    expect_traced(body, [101, 102, 103, 104]);
+}
+
+#[test]
+fn a_pointer_is_traced_through_local_and_shared_memory() {
+    let others = "STL.64 [0x8], R8";
+    let local = format!(
+        "{OWN_WORD}; STL.64 [0x10], R2; {others}; MOV R2, RZ; MOV R3, RZ; LDL R2, [0x10]; LDL R3, [0x14]"
+    );
+    expect_traced(&local, [100, 101, 102, 103]);
+    let shared = format!(
+        "{OWN_WORD}; SHL R5, R0, 1; STS.64 [R5], R2; BAR.SYNC 0x0; LOP.XOR R5, R5, 0x8; LDS.64 R2, [R5]"
+    );
+    expect_traced(&shared, [101, 100, 103, 102]);
+}
+
+#[test]
+fn a_register_that_held_another_pointer_does_not_confuse_a_guarded_access() {
+    let text =
+        "S2R R0, SR_TID.X; ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV R2, c[0x0][0x310]; MOV R3, c[0x0][0x314]
+        LDG.E R4, [R2]; @P0 IADD R2.CC, R0, c[0x0][0x320]; @P0 IADD.X R3, RZ, c[0x0][0x324]; IADD R4, R4, 0x1
+        @P0 STG.E [R2+0x4], R4; EXIT";
+    let info = translate(Stage::Compute, 2, text).info().clone();
+    let writes: Vec<_> = info.storage_buffers.iter().map(|buffer| buffer.usage.writes()).collect();
+    assert_eq!((writes, info.global_memory), (vec![false, true], Usage::empty()));
+}
+
+#[test]
+fn a_choice_of_pointers_is_searched_among_its_origins() {
+    let body = "MOV R2, c[0x0][0x310]; MOV R3, c[0x0][0x314]; SEL R2, R2, c[0x5][0x48], P0; SEL R3, R3, c[0x5][0x4c], P0
+        IADD R2.CC, R2, R0; IADD.X R3, R3, RZ";
+    let shader = translate(Stage::Compute, 2, &program(body));
+    assert_eq!(bound(&shader, &Host::DESKTOP), (vec![(0, 0x310), (5, 0x48)], false));
+    expect(body, (5, 0x48, 32), [100, 1, 102, 3]);
+    // A bare pointer, with no size after it.
+    expect(body, (5, 0x48, 0), [100, 1, 102, 3]);
+}
+
+#[test]
+fn an_array_of_buffers_is_searched_from_its_first_descriptor_on() {
+    let body = "SEL R5, RZ, 0x20, P0; LDC.64 R2, c[0x0][R5+0x200]; IADD R2.CC, R2, 0x4; IADD.X R3, R3, RZ";
+    let shader = translate(Stage::Compute, 0, &program(body));
+    assert_eq!(
+        bound(&shader, &Host::DESKTOP).0,
+        [0x200, 0x210, 0x220, 0x230, 0x310].map(|offset| (0, offset))
+    );
+}
+
+#[test]
+fn a_pointer_from_memory_is_searched_among_all_known_descriptors() {
+    let body =
+        "SHL R5, R0, 1; IADD R2.CC, R5, c[0x0][0x310]; IADD.X R3, RZ, c[0x0][0x314]; LDG.E.64 R2, [R2+0x20]";
+    expect(body, (0, 0x170, 32), [104, 1, 106, 3]);
+
+    let shader = translate(Stage::Compute, 2, &program(body));
+    let mut host = Host::DESKTOP;
+    host.capabilities |= Capabilities::DEVICE_ADDRESSES;
+    assert_eq!(bound(&shader, &host), (vec![(0, 0x310)], true));
+}
+
+#[test]
+fn a_pointer_into_no_buffer_reads_zero_and_writes_nothing() {
+    let text =
+        "MOV R8, c[0x0][0x310]; MOV R9, c[0x0][0x314]; LDG.E.64 R2, [R8]; STG.E [R2], R2; LDG.E R4, [R2]
+        STG.E [R8+0x8], R4; EXIT";
+    let memory = [BUFFER as u32, 0x77, 5, 5];
+    for host in hosts() {
+        assert_eq!(Compute::new(kernel(1, text), &memory).run(&host), [BUFFER as u32, 0x77, 0, 5]);
+    }
+}
+
+#[test]
+fn each_stage_searches_its_own_descriptors_under_nvn() {
+    let stages =
+        [(Stage::Vertex, 0x110), (Stage::TessEval, 0x310), (Stage::Fragment, 0x510), (Stage::Compute, 0x310)];
+    for (stage, first) in stages {
+        let shader = translate(stage, 2, "LDL.64 R0, [RZ]; STG.E [R0], RZ; EXIT");
+        assert_eq!(
+            bound(&shader, &Host::DESKTOP).0,
+            Vec::from_iter((0..16).map(|index| (0, first + 16 * index)))
+        );
+    }
+}
+
+#[test]
+fn constant_buffers_that_compute_shaders_reach_through_memory_are_read_only_storage() {
+    let text = "MOV R0, c[0x0][0x260]; MOV R1, c[0x0][0x264]; LDG.E.CI.128 R4, [R0+0x40]
+        MOV R0, c[0x0][0x310]; STG.128 [R0], R4; EXIT";
+    let info = translate(Stage::Compute, 2, text).info().clone();
+    let uses: Vec<_> =
+        info.storage_buffers.iter().map(|buffer| (buffer.resource.descriptor.offset, buffer.usage)).collect();
+    assert_eq!(uses, [(0x260, Usage::READ | Usage::VECTORS), (0x310, Usage::WRITTEN | Usage::VECTORS)]);
+}
