@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::error::{Error, Result};
 use crate::host::Target;
 use crate::info::{Info, Usage};
 use crate::ir::{Source, Stage, TextureType};
@@ -52,7 +53,30 @@ pub struct Request<'a> {
     pub info: &'a Info,
 }
 
-/// The caller's binding model.
+/// The caller's binding model. It must give each resource of a pipeline a place of its own.
+///
+/// A closure is a model with combined samplers, and with the draw values at the start of the push constants:
+///
+/// ```
+/// use reglaze::{Binding, Compiler, Host, PipelineState, Request, Resource};
+///
+/// // A set for each stage. Constant buffers keep their slots, and the rest follow.
+/// let mut next = 32..;
+/// let mut model = |request: Request| {
+///     let set = request.info.stage as u32;
+///     match request.resource {
+///         Resource::ConstantBuffer(slot) => Binding { set, number: slot.into() },
+///         _ => Binding { set, number: next.next().unwrap_or_default() },
+///     }
+/// };
+///
+/// let mut compiler = Compiler::new();
+/// let text = "stage fragment \n %red: f32 = load_constant_indexed [3] 16 \n store_color [0] %red \n return";
+/// let shader = compiler.import(&text.parse()?)?;
+/// let module = compiler.emit(&shader, &Host::DESKTOP, &PipelineState::default(), &mut model)?;
+/// assert_eq!(module.bindings.get(Resource::ConstantBuffer(3)), Some(Binding { set: 4, number: 3 }));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Bindings {
     /// Places one resource. Calls come in the order of [`Resource`]'s variants, each sampler after its texture.
     fn bind(&mut self, request: Request) -> Binding;
@@ -65,6 +89,12 @@ pub trait Bindings {
     /// The offset in bytes of the draw values in Vulkan's push constants, or `None` to bind them as a buffer.
     fn push_constant_offset(&self, _stage: Stage) -> Option<u32> {
         Some(0)
+    }
+}
+
+impl<F: FnMut(Request) -> Binding> Bindings for F {
+    fn bind(&mut self, request: Request) -> Binding {
+        self(request)
     }
 }
 
@@ -112,11 +142,14 @@ pub struct BindingTable {
 
 impl BindingTable {
     /// Asks `bindings` where each resource of `info` goes.
-    pub(crate) fn assign(info: &Info, target: Target, bindings: &mut dyn Bindings) -> Self {
+    pub(crate) fn assign(info: &Info, target: Target, bindings: &mut dyn Bindings) -> Result<Self> {
         let direct3d = matches!(target, Target::Dxil { .. });
         let separate_samplers = direct3d || bindings.separate_samplers();
         let push_constant_offset =
             if direct3d || info.draw_values == 0 { None } else { bindings.push_constant_offset(info.stage) };
+        if push_constant_offset.is_some_and(|offset| offset % 4 != 0 || offset > u16::MAX.into()) {
+            return Err(Error::InvalidState("the push constants' offset is no multiple of 4 below 65,536"));
+        }
         let mut entries = SmallVec::new();
         let mut bind = |resource, count| {
             let binding =
@@ -158,7 +191,7 @@ impl BindingTable {
         if info.draw_values != 0 && push_constant_offset.is_none() {
             bind(Resource::DrawValues, 1);
         }
-        Self { entries, push_constant_offset }
+        Ok(Self { entries, push_constant_offset })
     }
 
     /// Where `resource` is bound, if the shader uses it.

@@ -56,7 +56,7 @@ pub struct Module {
 impl Module {
     /// The module as the bytes of a file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+        Vec::from_iter(self.words.iter().map(|word| word.to_le_bytes())).into_flattened()
     }
 }
 
@@ -134,7 +134,7 @@ impl Compiler {
         let context = Context { host, state, linkage, interface };
         let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
         let (program, info) = (unit.program(), unit.info());
-        let bindings = BindingTable::assign(info, host.target, bindings);
+        let bindings = BindingTable::assign(info, host.target, bindings)?;
         let (linkage, feedback) = (&interface.host_linkage(linkage), interface.host_feedback(state));
         let job = Job { program, info, host, state, linkage, bindings: &bindings, feedback: &feedback };
         let words = self.backends.emit(job)?;

@@ -58,7 +58,7 @@ bitflags! {
         /// A texture's texels are counted: one is fetched, or its size is asked for.
         const TEXELS = 1 << 10;
         /// A sample or fetch has a texel offset that varies. Translation leaves none.
-        const VARIABLE_OFFSET = 1 << 10;
+        const VARIABLE_OFFSET = 1 << 11;
     }
 }
 

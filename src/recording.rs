@@ -74,6 +74,8 @@ impl Recording {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Answers {
+    /// Where the program starts in the code segment.
+    pub code_address: Option<u32>,
     /// The slot of bound textures' handles.
     pub texture_handle_slot: Option<u8>,
     /// Words of constant buffers.
@@ -94,6 +96,7 @@ impl Answers {
     /// Whether `guest` gives the same answers. It asks each question once at most, and allocates nothing.
     pub fn hold_for(&self, guest: &mut dyn GuestState) -> bool {
         let Self {
+            code_address,
             texture_handle_slot,
             constant_words,
             constant_buffer_sizes,
@@ -102,7 +105,8 @@ impl Answers {
             launch,
             passthrough,
         } = self;
-        texture_handle_slot.is_none_or(|slot| guest.texture_handle_slot() == slot)
+        code_address.is_none_or(|address| guest.code_address() == Some(address))
+            && texture_handle_slot.is_none_or(|slot| guest.texture_handle_slot() == slot)
             && constant_words.iter().all(|&(address, word)| guest.constant_word(address) == word)
             && constant_buffer_sizes.iter().all(|&(slot, size)| guest.constant_buffer_size(slot) == size)
             && textures.iter().all(|(handle, texture)| guest.texture(handle) == *texture)
@@ -156,6 +160,7 @@ fn note<Q, A: Copy>(list: &mut Vec<(Q, A)>, question: Q, answer: A) -> A {
     answer
 }
 
+#[warn(clippy::missing_trait_methods, reason = "a new question must not get the default unnoticed")]
 impl GuestState for Recorder<'_> {
     fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
         let (known, end) = (self.code.len(), offset + buffer.len());
@@ -165,6 +170,11 @@ impl GuestState for Recorder<'_> {
             self.code.truncate(known.saturating_add(length));
         }
         self.code.as_slice().read_code(offset, buffer)
+    }
+
+    fn code_address(&mut self) -> Option<u32> {
+        self.answers.code_address = self.answers.code_address.or_else(|| self.guest.code_address());
+        self.answers.code_address
     }
 
     fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {
@@ -218,9 +228,14 @@ fn find<Q: Ord, A: Copy>(list: &[(Q, A)], question: &Q) -> Option<A> {
     list.binary_search_by(|(other, _)| other.cmp(question)).ok().map(|index| list[index].1)
 }
 
+#[warn(clippy::missing_trait_methods, reason = "a new question must not get the default unnoticed")]
 impl GuestState for Player<'_> {
     fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
         self.code.read_code(offset, buffer)
+    }
+
+    fn code_address(&mut self) -> Option<u32> {
+        self.require("the program's address", self.answers.code_address.map(Some))
     }
 
     fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {

@@ -98,6 +98,17 @@ impl Source {
             Self::Array { count, .. } | Self::Pool { textures: count, .. } => count,
         }
     }
+
+    /// The guest's handle for one descriptor, given its constant words. A pool has none: it is bound whole.
+    pub fn handle(&self, element: u32, constant_word: impl FnMut(ConstantAddress) -> u32) -> Option<u32> {
+        match *self {
+            Self::Single(handle) => Some(handle.read(0, constant_word)),
+            Self::Array { first, stride, .. } => {
+                Some(first.read(stride.wrapping_mul(element as u16), constant_word))
+            }
+            Self::Pool { .. } => None,
+        }
+    }
 }
 
 /// The shape of a texture or image.

@@ -68,6 +68,8 @@ pub struct Guest {
     pub role: Role,
     /// Its bytes, from the header on if it has one.
     pub code: Vec<u8>,
+    /// Where it starts in the code segment.
+    pub code_address: Option<u32>,
     /// The start of the buffer in [`COMPILER_SLOT`].
     pub compiler_constants: Vec<u8>,
     /// Single words of constant buffers, which take precedence.
@@ -92,6 +94,7 @@ impl Guest {
         Self {
             role,
             code,
+            code_address: None,
             compiler_constants: Vec::new(),
             constants: BTreeMap::new(),
             constant_buffer_sizes: BTreeMap::new(),
@@ -149,9 +152,14 @@ impl StoredState<'_> {
     }
 }
 
+#[warn(clippy::missing_trait_methods, reason = "a new question must not get the default unnoticed")]
 impl GuestState for StoredState<'_> {
     fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
         self.guest.code.as_slice().read_code(offset, buffer)
+    }
+
+    fn code_address(&mut self) -> Option<u32> {
+        self.note(self.guest.code_address)
     }
 
     fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {

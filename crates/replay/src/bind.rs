@@ -149,11 +149,8 @@ impl<'a> Binder<'a> {
     /// The texture for one element of a binding. `pool_index` is the part of a handle that indexes a pool.
     fn find(&self, source: &Source, element: u32, pool_index: fn(u32) -> u32) -> Option<&'a Texture> {
         let word = |address| self.machine.constant_word(self.info.stage, address);
-        let handle = match *source {
-            Source::Single(handle) => handle.read(0, word),
-            Source::Array { first, stride, .. } => first.read(stride.wrapping_mul(element as u16), word),
-            Source::Pool { .. } => *self.textures.keys().find(|&&handle| pool_index(handle) == element)?,
-        };
+        let in_pool = || self.textures.keys().copied().find(|&handle| pool_index(handle) == element);
+        let handle = source.handle(element, word).or_else(in_pool)?;
         self.textures.get(&handle)
     }
 }

@@ -1,25 +1,27 @@
 //! The meaning of the GPU's register values, which both emulators store as they are.
 
 use reglaze::ir::Relation;
-use reglaze::{AlphaTest, Domain, FeedbackBuffer, InputTopology, Spacing, Tessellation};
+use reglaze::{AlphaTest, Domain, FeedbackBuffer, InputTopology, PipelineState, Spacing, Tessellation};
 
 use super::Fields;
 
 /// The draw topology of points. Topologies have OpenGL's numbers.
 pub const POINTS: u32 = 0;
 
-/// What reaches the geometry stage from a draw with this topology.
-pub fn input_topology(topology: u32, tessellation: Tessellation) -> InputTopology {
+/// Sets what follows from a draw's topology. The tessellator's state must be there already.
+pub fn set_topology(topology: u32, state: &mut PipelineState) {
+    const QUADS: u32 = 7;
+    const QUAD_STRIP: u32 = 8;
     const PATCHES: u32 = 14;
-    match topology {
+    state.quads_as_triangles = matches!(topology, QUADS | QUAD_STRIP);
+    state.input_topology = match topology {
         POINTS => InputTopology::Points,
         1..=3 => InputTopology::Lines,
         10 | 11 => InputTopology::LinesAdjacency,
         12 | 13 => InputTopology::TrianglesAdjacency,
-        PATCHES if tessellation.point_mode => InputTopology::Points,
-        PATCHES if tessellation.domain == Domain::Isolines => InputTopology::Lines,
+        PATCHES => state.tessellation.output(),
         _ => InputTopology::Triangles,
-    }
+    };
 }
 
 /// The tessellator's state from the three fields of its mode register.

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use bitflags::Flags;
 use heck::ToSnakeCase;
 use reglaze::ir::{AttributeMask, SystemValue};
-use reglaze::{Bound, Features, Info, Module, Resource, Used};
+use reglaze::{Bound, Features, Info, Module, Resource, ScaleFlag, Used};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -20,7 +20,7 @@ const FEATURE_NAMES: [(Features, &str); 7] = [
     (Features::WAVE_OPS, "WaveOps"),
 ];
 
-pub fn module(Module { info, bindings, .. }: &Module) -> Value {
+pub fn module(Module { info, bindings, feedback, scaling, .. }: &Module) -> Value {
     let mut fields = Map::new();
     for part in [interface(info), tessellation(info), resources(info)] {
         if let Value::Object(part) = part {
@@ -29,6 +29,11 @@ pub fn module(Module { info, bindings, .. }: &Module) -> Value {
     }
     fields.insert("bindings".into(), bindings.entries.iter().map(binding).collect());
     fields.insert("push_constant_offset".into(), json!(bindings.push_constant_offset));
+    fields.insert("feedback".into(), json!(feedback));
+    let flag =
+        |flag: &ScaleFlag| json!({ "source": flag.source, "word": flag.word, "first_bit": flag.first_bit });
+    fields.insert("scale_flags".into(), scaling.flags.iter().map(flag).collect());
+    fields.insert("unscaled".into(), json!(scaling.unscaled));
     fields.into()
 }
 

@@ -13,14 +13,6 @@ enum Format {
     Dxil,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Preset {
-    /// A Vulkan 1.3 desktop driver
-    Desktop,
-    /// Direct3D 12
-    D3d12,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Host")]
 pub struct HostOptions {
@@ -28,8 +20,8 @@ pub struct HostOptions {
     #[arg(long, ignore_case = true)]
     target: Option<Format>,
     /// The host to start from [default: desktop, or d3d12 for DXIL]
-    #[arg(long, visible_alias = "host", ignore_case = true)]
-    preset: Option<Preset>,
+    #[arg(long, visible_alias = "host", ignore_case = true, value_parser = preset())]
+    preset: Option<Host>,
     /// The version of SPIR-V (1.3 to 1.6), or the highest shader model (6.0 to 6.8)
     #[arg(long, value_name = "VERSION", value_parser = version)]
     target_version: Option<Target>,
@@ -65,19 +57,18 @@ pub struct HostOptions {
 impl HostOptions {
     pub fn host(&self) -> Result<Host> {
         let format = self.target.or(self.target_version.map(format_of));
-        let mut host = match self.preset {
-            Some(Preset::Desktop) => Host::DESKTOP,
-            Some(Preset::D3d12) => Host::D3D12,
-            None if format == Some(Format::Dxil) => Host::D3D12,
-            None => Host::DESKTOP,
-        };
+        let mut host =
+            self.preset.unwrap_or(if format == Some(Format::Dxil) { Host::D3D12 } else { Host::DESKTOP });
         let formats = [self.target, self.target_version.map(format_of)];
         if formats.into_iter().flatten().any(|format| format != format_of(host.target)) {
             return Err(Failure::wrong_call(
                 "--target, --target-version and --preset name different targets",
             ));
         }
-        host.target = self.target_version.unwrap_or(host.target);
+        match self.target_version {
+            Some(Target::Dxil { max_minor }) => host = Host::d3d12(max_minor),
+            version => host.target = version.unwrap_or(host.target),
+        }
         host.capabilities.extend(self.enable.iter().copied());
         host.capabilities -= self.disable.iter().copied().collect();
         host.quirks.extend(self.quirk.iter().copied());
@@ -108,6 +99,11 @@ fn format_of(target: Target) -> Format {
         Target::Spirv { .. } => Format::Spirv,
         Target::Dxil { .. } => Format::Dxil,
     }
+}
+
+fn preset() -> impl TypedValueParser<Value = Host> {
+    let names = PossibleValuesParser::new(Host::PRESETS.map(|(name, _)| name));
+    names.try_map(|name| Host::preset(&name).ok_or("no such preset"))
 }
 
 /// Parses the name of one flag, in any letter case.

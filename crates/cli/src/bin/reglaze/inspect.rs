@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use reglaze::Compiler;
 use reglaze::frontend::maxwell::header::Header;
 use reglaze::frontend::maxwell::isa;
 use reglaze::frontend::maxwell::module::Module;
+use reglaze::{Compiler, Linkage};
 use reglaze_cli::input::{self, InputError};
 use serde_json::Value;
 
@@ -32,8 +32,13 @@ pub struct InfoArguments {
 pub struct IrArguments {
     /// A deko3d module, a raw dump that starts with a program header, or IR text
     file: PathBuf,
+    /// Prints it as the back end gets it, fitted to the host and the pipeline state
+    #[arg(long)]
+    lowered: bool,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    host: HostOptions,
 }
 
 #[derive(Args)]
@@ -54,9 +59,14 @@ pub fn info(arguments: &InfoArguments) -> Result {
 }
 
 pub fn ir(arguments: &IrArguments) -> Result {
-    let loader = arguments.source.loader()?;
-    let (shader, _) = loader.shader(&mut Compiler::new(), &arguments.file)?;
-    print(shader.program().to_string())
+    let (host, loader) = (arguments.host.host()?, arguments.source.loader()?);
+    let mut compiler = Compiler::new();
+    let (shader, state) = loader.shader(&mut compiler, &arguments.file)?;
+    if !arguments.lowered {
+        return print(shader.program().to_string());
+    }
+    let program = compiler.lower(&shader, &host, &state, &Linkage::default());
+    print(program.map_err(|error| Failure::refused(&arguments.file, error))?.to_string())
 }
 
 pub fn disasm(DisasmArguments { file }: &DisasmArguments) -> Result {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use reglaze::{Compiler, PipelineState, Shader};
+use reglaze::{Compiler, Error, PipelineState, Shader};
 use reglaze_cli::input::{self, DumpName, Input, InputError};
 
 use crate::failure::{Failure, Result};
@@ -56,6 +56,9 @@ impl Loader {
             }
             Input::Ir(program) => compiler.import(&program),
         };
-        Ok((shader.map_err(|error| Failure::refused(path, error))?, state))
+        shader.map(|shader| (shader, state)).map_err(|error| match error {
+            Error::MissingGuestState { .. } => Failure::refused(path, format_args!("{error}; see --state")),
+            _ => Failure::refused(path, error),
+        })
     }
 }

@@ -127,6 +127,7 @@ fn merge(old: &mut Value, new: &Value) -> serde_json::Result<()> {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct GuestSettings {
+    code_address: Option<u32>,
     texture_handle_slot: u8,
     launch: Launch,
     pool_sizes: PoolSizes,
@@ -170,6 +171,7 @@ impl GuestSettings {
 
     fn store(self, guest: &mut Guest) {
         let before = Self::of(guest);
+        guest.code_address = self.code_address.or(guest.code_address);
         guest.texture_handle_slot = self.texture_handle_slot;
         guest.launch = (self.launch != before.launch).then_some(self.launch).or(guest.launch);
         guest.pool_sizes =

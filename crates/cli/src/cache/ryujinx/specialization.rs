@@ -76,7 +76,8 @@ fn read_graphics(block: Fields, state: &mut PipelineState) {
     state.early_depth = block.flag(0);
     state.tessellation =
         registers::tessellation(block.bits(8, 0, 2), block.bits(8, 4, 2), block.bits(8, 8, 2));
-    state.input_topology = registers::input_topology(topology, state.tessellation);
+    registers::set_topology(topology, state);
+    state.dither_alpha_to_coverage = block.flag(12) && block.flag(13);
     state.viewport_transform_off = block.flag(14);
     state.negative_depth_range = block.flag(15);
     state.point_size = (topology == registers::POINTS && !block.flag(16)).then(|| block.float(20));

@@ -41,7 +41,9 @@ const DRAW_PARAMETERS: [DrawParameter; 3] =
 pub struct Head {
     pub role: Role,
     code_size: u64,
-    /// Where the program starts in the code.
+    /// Where the program starts in the code segment.
+    address: u32,
+    /// Where it starts in the stored code.
     start: u32,
     texture_types: u64,
     texture_formats: u64,
@@ -74,6 +76,7 @@ impl Head {
         Ok(Self {
             role,
             code_size,
+            address: start,
             start: start - lowest,
             texture_types,
             texture_formats,
@@ -105,6 +108,7 @@ impl Head {
     pub fn read_body(self, body: &mut &[u8], has_formats: bool, pipeline: &mut Pipeline) -> io::Result<()> {
         body.split_off(..self.start as usize).ok_or(io::ErrorKind::UnexpectedEof)?;
         let mut guest = Guest::new(self.role, read_blob(body, self.code_size - u64::from(self.start))?);
+        guest.code_address = Some(self.address);
         guest.texture_handle_slot = self.handle_slot;
 
         for _ in 0..self.texture_types {

@@ -81,7 +81,7 @@ fn read_opengl(block: Fields, state: &mut PipelineState) {
 /// `mode` has two bits of domain, two of spacing, and one that says whether the register's output field was 2.
 fn read_primitives(topology: u32, mode: u32, state: &mut PipelineState) {
     state.tessellation = registers::tessellation(mode & 3, mode >> 2 & 3, 3 - (mode >> 4));
-    state.input_topology = registers::input_topology(topology, state.tessellation);
+    registers::set_topology(topology, state);
 }
 
 fn dynamic_attribute(types: Fields, index: usize) -> AttributeType {

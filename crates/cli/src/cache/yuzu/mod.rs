@@ -39,6 +39,15 @@ struct Index {
     gaps: Vec<Damage>,
 }
 
+impl Index {
+    /// One gap fewer is not enough on its own: a few bytes of a cut entry look like the end of a longer key.
+    fn explains_more_than(&self, other: &Self) -> bool {
+        let more_entries = self.entries.len().checked_sub(other.entries.len());
+        let fewer_gaps = other.gaps.len().saturating_sub(self.gaps.len());
+        fewer_gaps > 0 && more_entries.is_some_and(|more_entries| more_entries + fewer_gaps > 1)
+    }
+}
+
 impl<R: Read + Seek> YuzuCache<R> {
     /// Finds the entries. Only a bad header is an error: later damage is stepped over and listed as [`Cache::gaps`].
     pub fn new(mut reader: R) -> Result<Self, Damage> {
@@ -66,7 +75,7 @@ impl<R: Read + Seek> YuzuCache<R> {
                 break;
             }
             let index = scanner.index(layout);
-            if index.gaps.len() < best.gaps.len() && index.entries.len() >= best.entries.len() {
+            if index.explains_more_than(&best) {
                 best = index;
             }
         }

@@ -68,11 +68,24 @@ impl Trial {
         state: &PipelineState,
         bindings: SequentialBindings,
     ) {
+        let is_whole =
+            self.outcomes.iter().all(|outcome| outcome.error.is_none() && outcome.role != Role::VertexA);
+        let linked =
+            is_whole.then(|| compiler.link(&Vec::from_iter(shaders), host, state, &mut { bindings }));
+        let link_error = match linked.transpose() {
+            Ok(Some(modules)) => return self.modules = modules,
+            linked => linked.err(),
+        };
+        // On its own, each stage shows whether it is the one at fault.
         for shader in shaders {
             match compiler.emit(shader, host, state, &mut { bindings }) {
                 Ok(module) => self.modules.push(module),
                 Err(error) => self.fail(shader, &error),
             }
+        }
+        if let Some(error) = link_error.filter(|_| self.modules.len() == shaders.len()) {
+            self.modules.clear();
+            shaders.iter().for_each(|shader| self.fail(shader, &error));
         }
     }
 

@@ -1,0 +1,165 @@
+//! Translating, emitting and linking.
+
+use std::ffi::{CString, c_char};
+
+use reglaze::{Compiler, Linkage, Shader, Stage};
+use smallvec::SmallVec;
+
+use crate::bindings::{Model, ReglazeBindings};
+use crate::boundary::{Failure, Output, ReglazeStatus, Result, array, call, give, required};
+use crate::guest::{Guest, ReglazeGuest};
+use crate::host::ReglazeHost;
+use crate::module::ReglazeModule;
+use crate::numbers::{Numbered, ReglazeStage};
+use crate::pipeline::{ReglazeLinkage, ReglazePipelineState};
+
+/// The most modules that one pipeline has.
+pub const REGLAZE_MAX_MODULES: usize = 5;
+
+/// Translates and emits shaders. It holds memory to work in and the last error, so keep one for each thread.
+#[derive(Debug, Default)]
+pub struct ReglazeCompiler {
+    pub(crate) compiler: Compiler,
+    pub(crate) message: Option<CString>,
+}
+
+/// A translated program. It suits any host and pipeline.
+#[derive(Debug)]
+pub struct ReglazeShader(pub(crate) Shader);
+
+/// The modules of one pipeline, in the order in which they run. Free each one.
+#[repr(C)]
+#[derive(Debug, Default)]
+pub struct ReglazePipeline {
+    /// The modules. Those past `count` are null.
+    pub modules: [*mut ReglazeModule; REGLAZE_MAX_MODULES],
+    /// Their number.
+    pub count: usize,
+}
+
+/// The library's version, which `REGLAZE_VERSION` gives for the header.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// Makes a compiler.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_compiler_new() -> Box<ReglazeCompiler> {
+    Box::default()
+}
+
+/// Frees a compiler. What it has made stays valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_compiler_free(compiler: Option<Box<ReglazeCompiler>>) {
+    drop(compiler);
+}
+
+/// Why the compiler's last call failed, or "" if it succeeded. The text lives until its next call.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_error_message(compiler: Option<&ReglazeCompiler>) -> *const c_char {
+    compiler.map_or(c"`compiler` is null", |compiler| compiler.message.as_deref().unwrap_or(c"")).as_ptr()
+}
+
+/// Translates the Maxwell program of `guest`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn reglaze_translate(
+    compiler: Option<&mut ReglazeCompiler>,
+    stage: ReglazeStage,
+    guest: Option<&ReglazeGuest>,
+    shader: *mut *mut ReglazeShader,
+) -> ReglazeStatus {
+    let shader = unsafe { Output::new(shader) };
+    call(compiler, |compiler| {
+        let (shader, stage) = (shader.required("shader")?, Stage::from_number(stage)?);
+        *shader = give(ReglazeShader(unsafe {
+            Guest::with(guest, |guest| Ok(compiler.translate(stage, guest)?))
+        }?));
+        Ok(())
+    })
+}
+
+/// Makes a geometry shader that hands on all that it is passed: the stage that `reglaze_link` adds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn reglaze_passthrough_shader(
+    compiler: Option<&mut ReglazeCompiler>,
+    shader: *mut *mut ReglazeShader,
+) -> ReglazeStatus {
+    let shader = unsafe { Output::new(shader) };
+    call(compiler, |compiler| {
+        let shader = shader.required("shader")?;
+        *shader = give(ReglazeShader(compiler.passthrough_shader()?));
+        Ok(())
+    })
+}
+
+/// The bytes of guest code up to the furthest instruction that the shader can reach, header included.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_shader_code_size(shader: Option<&ReglazeShader>) -> usize {
+    shader.map_or(0, |shader| shader.0.code_size())
+}
+
+/// Frees a shader. Its modules stay valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_shader_free(shader: Option<Box<ReglazeShader>>) {
+    drop(shader);
+}
+
+/// Emits one stage. `state`, `linkage` and `bindings` may be null, for the default state, a stage on its own, and
+/// numbers from 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn reglaze_emit(
+    compiler: Option<&mut ReglazeCompiler>,
+    shader: Option<&ReglazeShader>,
+    host: Option<&ReglazeHost>,
+    state: Option<&ReglazePipelineState>,
+    linkage: Option<&ReglazeLinkage>,
+    bindings: Option<&mut ReglazeBindings>,
+    module: *mut *mut ReglazeModule,
+) -> ReglazeStatus {
+    let module = unsafe { Output::new(module) };
+    call(compiler, |compiler| {
+        let (module, shader) = (module.required("module")?, &required(shader, "shader")?.0);
+        let (host, state) = (required(host, "host")?.get()?, unsafe { ReglazePipelineState::get(state) }?);
+        let linkage = linkage.map_or_else(Linkage::default, Linkage::from);
+        let mut fallback = ReglazeBindings::default();
+        let mut bindings = unsafe { Model::new(bindings.unwrap_or(&mut fallback)) };
+        *module =
+            ReglazeModule::give(compiler.emit_linked(shader, &host, &state, &linkage, &mut bindings)?);
+        Ok(())
+    })
+}
+
+/// Emits the `count` stages of one pipeline, given in the order in which they run. Each passes on only what the
+/// next one reads. A geometry stage is added where the host needs one, so go by each module's `info.stage`.
+/// `state` and `bindings` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn reglaze_link(
+    compiler: Option<&mut ReglazeCompiler>,
+    shaders: *const *const ReglazeShader,
+    count: usize,
+    host: Option<&ReglazeHost>,
+    state: Option<&ReglazePipelineState>,
+    bindings: Option<&mut ReglazeBindings>,
+    pipeline: Option<&mut std::mem::MaybeUninit<ReglazePipeline>>,
+) -> ReglazeStatus {
+    let pipeline = pipeline.map(|place| place.write(ReglazePipeline::default()));
+    call(compiler, |compiler| {
+        let pipeline = required(pipeline, "pipeline")?;
+        if count > REGLAZE_MAX_MODULES {
+            return Err(Failure::argument(format!("a pipeline can't have {count} stages")));
+        }
+        let shaders = unsafe { array(shaders, count, "shaders") }?.iter();
+        let shaders = shaders.map(|shader| Ok(&required(unsafe { shader.as_ref() }, "shaders[i]")?.0));
+        let shaders = shaders.collect::<Result<SmallVec<[_; REGLAZE_MAX_MODULES]>>>()?;
+        let (host, state) = (required(host, "host")?.get()?, unsafe { ReglazePipelineState::get(state) }?);
+        let mut fallback = ReglazeBindings::default();
+        let mut bindings = unsafe { Model::new(bindings.unwrap_or(&mut fallback)) };
+        let modules = compiler.link(&shaders, &host, &state, &mut bindings)?;
+        for (place, module) in pipeline.modules.iter_mut().zip(modules) {
+            *place = ReglazeModule::give(module);
+            pipeline.count += 1;
+        }
+        Ok(())
+    })
+}
