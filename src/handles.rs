@@ -1,7 +1,7 @@
 //! Traces the handle of a texture or image back to the constant buffers, where a renderer can read it.
 
 use crate::guest::GuestState;
-use crate::ir::{Builder, ConstantAddress, Handle, HandleWord, Opcode, Source, Value};
+use crate::ir::{Builder, ConstantAddress, Handle, HandleWord, Inst, Opcode, Source, Value};
 
 /// The most definitions that one trace looks at.
 const STEPS: u32 = 32;
@@ -123,10 +123,8 @@ impl Tracer<'_> {
         match def.opcode {
             Constant => Some(Parts { fixed: def.imm, ..Parts::default() }),
             LoadConstant => Some(Parts::word(def.immediate(), None)),
-            LoadConstantIndexed => {
-                let (skip, offset) = self.split_offset(a);
-                Some(Parts::word(ConstantAddress { slot: def.imm as u8, offset }, Some(skip)))
-            }
+            LoadConstantIndexed => Some(self.indexed_word(def, 0)),
+            Extract if ir.def(a).opcode == LoadConstantIndexed => Some(self.indexed_word(ir.def(a), def.imm)),
             And => {
                 let (mask, masked) = [(b, a), (a, b)]
                     .into_iter()
@@ -164,6 +162,12 @@ impl Tracer<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The word that `load` reads, or that `component` of its row.
+    fn indexed_word(&self, load: &Inst, component: u32) -> Parts {
+        let (skip, offset) = self.split_offset(load.args[0]);
+        Parts::word(ConstantAddress { slot: load.imm as u8, offset }.plus(4 * component as u16), Some(skip))
     }
 
     /// The parts of the first of `values` that can be traced. It is a guess unless all have the same.

@@ -153,6 +153,8 @@ bitflags! {
         const BROKEN_FRONT_FACING = 1 << 4;
         /// An input position must be a member of a block (Qualcomm).
         const POSITION_IN_BLOCK = 1 << 5;
+        /// Constant reads past 64 KiB do not give zero, in spite of robust access (NVIDIA up to Pascal).
+        const UNCHECKED_CONSTANT_READS = 1 << 6;
     }
 }
 

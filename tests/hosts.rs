@@ -22,16 +22,12 @@ fn lower(lines: &str, host: &Host) -> Vec<Opcode> {
 fn what_has_no_lowering_is_refused_by_name() {
     let image_load = "compute; image0 = d2 float c0[0x0]; %at: u32x2 = construct 0, 0
         %texel: f32x4 = image_load [image0] coords: %at; image_store [image0] coords: %at, texel: %texel";
-    let indexed_texture = "fragment; texture0 = d1 float array 4 stride 4 c0[0x0]
-        %index: u32 = system_value [sample_id]; %levels: u32 = texture_levels [texture0] index: %index
-        store_sample_mask %levels";
     let pointer = "compute; %address: u32x2 = construct 0, 1; store [global] %address, 1";
     let cases = [
         (Capabilities::GEOMETRY, "geometry; emit_vertex [0]", "geometry"),
         (Capabilities::VERTEX_STORES, "vertex; storage0 = c0[0x110]; store [storage0] 0, 1", "stores"),
         (Capabilities::INTERLOCK, "fragment; begin_interlock; end_interlock", "interlock"),
         (Capabilities::FORMATLESS_IMAGE_LOADS, image_load, "format"),
-        (Capabilities::NON_UNIFORM_INDEXING, indexed_texture, "non-uniform"),
         (Capabilities::DEVICE_ADDRESSES, pointer, "address"),
     ];
     for (capability, lines, word) in cases {
@@ -103,14 +99,14 @@ fn a_late_demotion_comes_after_every_input() {
 }
 
 #[test]
-fn barriers_stay_wherever_the_whole_group_arrives() {
-    let keeps_barrier = |body: &str| {
+fn only_a_barrier_that_some_threads_may_miss_changes_a_program() {
+    let is_unchanged = |body: &str| {
         let lines = format!(
             "compute; storage0 = c0[0x310]; %thread: u32 = system_value [flat_thread_id_in_group]
             %count: u32 = load [storage0] 0; %some: bool = ucompare [less] %thread, %count
             %all: bool = ucompare [less] %count, 9; {body}"
         );
-        lower(&lines, &with_quirks(Quirks::DIVERGENT_BARRIER_HANGS)).contains(&Opcode::Barrier)
+        lower(&lines, &with_quirks(Quirks::DIVERGENT_BARRIER_HANGS)) == lower(&lines, &Host::DESKTOP)
     };
     let counted = |step: &str| {
         format!(
@@ -132,7 +128,7 @@ fn barriers_stay_wherever_the_whole_group_arrives() {
         (counted("1"), true),
         (counted("%thread"), false),
     ] {
-        assert_eq!(keeps_barrier(&body), is_kept, "{body}");
+        assert_eq!(is_unchanged(&body), is_kept, "{body}");
     }
 }
 

@@ -98,12 +98,13 @@ impl<'a> Group<'a> {
                 [0, 4, 8, 12].map(|bytes| self.constant(inst.immediate::<ConstantAddress>().plus(bytes)))
             }
             LoadConstant => scalar(vectors[0][inst.immediate::<ConstantAddress>().component() as usize]),
-            LoadConstantIndexed => {
-                scalar(u16::try_from(scalars[0].bits).map_or(Scalar::UNSPECIFIED, |offset| {
-                    self.constant(ConstantAddress { slot: inst.imm as u8, offset: offset & !3 })
+            LoadConstantIndexed => [0, 4, 8, 12].map(|bytes| {
+                u16::try_from(scalars[0].bits).map_or(Scalar::UNSPECIFIED, |offset| {
+                    let offset = offset & (4 * inst.ty.lanes() as u16).wrapping_neg();
+                    self.constant(ConstantAddress { slot: inst.imm as u8, offset }.plus(bytes))
                         .at_most(scalars[0].certainty)
-                }))
-            }
+                })
+            }),
             StorageBase => scalar(Scalar { bits: self.storage_base(scalars[0].bits), ..scalars[0] }),
             DrawValue => scalar(word(self.machine.draw_values[inst.imm as usize])),
             Opcode::SystemValue => match inst.immediate() {

@@ -288,8 +288,8 @@ opcodes! {
     ConstantRow constant_row manual() [address: ConstantAddress] -> F32X4, Pure;
     /// The word of a constant buffer at `address`, which is a component of `row`.
     LoadConstant load_constant manual(row: F32X4) [address: ConstantAddress] -> F32, Pure;
-    /// The word of a constant buffer that holds the byte at `offset`, which must be below 65,536.
-    LoadConstantIndexed load_constant_indexed(offset: U32) [slot: u32] -> F32, Guarded;
+    /// The word or row of a constant buffer that holds the byte at `offset`. Past its end, what the host's robust access gives.
+    LoadConstantIndexed load_constant_indexed manual(offset: U32) [slot: u32] -> given(WORD_OR_ROW), Guarded;
     /// `address` rounded down to [`Host::storage_alignment`](crate::Host::storage_alignment).
     StorageBase storage_base(address: U32) -> U32, Pure;
     /// Loads 1, 2 or 4 words, or a part of one.

@@ -162,6 +162,7 @@ pub(super) mod operand_types {
     pub const U32X4: TypeSet = U32.vectors(4);
     pub const F32X2: TypeSet = F32.vectors(2);
     pub const F32X4: TypeSet = F32.vectors(4);
+    pub const WORD_OR_ROW: TypeSet = F32.or(F32X4);
     pub const WORD: TypeSet = U32.or(F32);
     pub const WORDS: TypeSet = U32.or(U32.vectors(2)).or(U32X4);
     pub const ADDRESS: TypeSet = U32.or(U32.vectors(2));

@@ -2,7 +2,6 @@
 
 use reglaze::ir::Opcode;
 use reglaze::{Approximations, Capabilities, Error, Host, Quirks};
-use reglaze_replay::Renderer;
 use reglaze_replay::case::{Hex, MipFilter, TextureKind, Topology};
 
 use crate::harness::{BUFFER, Compute, Scene, hosts, ir, pass_vertices, pixels, targets, texture, words};
@@ -31,10 +30,6 @@ fn group(body: &str) -> reglaze_replay::Source {
         {body}
         return"
     ))
-}
-
-fn uses(renderer: &Renderer, opcode: Opcode) -> bool {
-    renderer.compiled.iter().any(|stage| stage.module.info.uses(opcode))
 }
 
 #[test]
@@ -203,33 +198,52 @@ fn a_biased_gather_rounds_its_coordinates_as_the_guest_does() {
 }
 
 #[test]
-fn only_barriers_that_some_threads_miss_are_weakened() {
-    let reverse = "%place: u32 = shl %thread, 2
-        %rounds: u32 = load [storage0] 256
-        store [shared] %place, %thread
-        loop
-            %round: u32 = loop_phi 0, %next
-            %done: bool = ucompare [equal] %round, %rounds
-            break %done
-            barrier
-            %next: u32 = iadd %round, 1
-        latch
-        end_loop
-        %mirror: u32 = xor %place, 252
-        %theirs: u32 = load [shared] %mirror
-        store [storage0] %place, %theirs";
-    let early_exit = "%is_idle: bool = ucompare [greater] %thread, 0
+fn threads_that_have_left_still_come_to_each_barrier() {
+    // The first 40 threads swap with their mirror images, after as many barriers as their number has eights.
+    let shader = group(
+        "%is_idle: bool = ucompare [greater_equal] %thread, 40
         if %is_idle
             return
         end_if
-        barrier
-        store [storage0] 0, 7";
-    let expected: Vec<u32> = (0..64).rev().chain([2]).collect();
+        %place: u32 = shl %thread, 2
+        store [shared] %place, %thread
+        loop
+            %round: u32 = loop_phi 0, %next
+            barrier
+            %next: u32 = iadd %round, 8
+            %done: bool = ucompare [greater] %next, %thread
+            break %done
+        latch
+        end_loop
+        %mirror: u32 = isub 156, %place
+        %theirs: u32 = load [shared] %mirror
+        %sum: u32 = iadd %theirs, %round
+        store [storage0] %place, %sum",
+    );
+    let expected: Vec<u32> =
+        (0..64).map(|thread| if thread < 40 { 39 - thread + thread / 8 * 8 } else { 0 }).collect();
     for host in with_quirks(Quirks::DIVERGENT_BARRIER_HANGS) {
-        assert_eq!(Compute::new(group(reverse), &[2; 65]).run(&host), expected);
-        let renderer = Compute::new(group(early_exit), &[0]).run_with(&host, |_| Ok(()));
-        assert_eq!(words(&renderer.read_memory(BUFFER).unwrap()), [7]);
-        assert!(!uses(&renderer, Opcode::Barrier));
+        let renderer = Compute::new(shader.clone(), &[0; 64]).run_with(&host, |_| Ok(()));
+        assert_eq!(words(&renderer.read_memory(BUFFER).unwrap()), expected);
+        // The group votes on whether the loop goes on.
+        assert!(renderer.compiled[0].module.info.uses(Opcode::Atomic));
+    }
+}
+
+#[test]
+fn checked_constant_reads_give_zero_past_the_end() {
+    let shader = group(
+        "%place: u32 = shl %thread, 2
+        %offset: u32 = load [storage0] %place
+        %word: f32 = load_constant_indexed [3] %offset
+        %bits: u32 = bitcast %word
+        store [storage0] %place, %bits",
+    );
+    let compute = Compute::new(shader, &[4, 0x1_0004, 0xffff_fffc, 0].repeat(16)).constants(3, 0, &[7, 8]);
+    for host in with_quirks(Quirks::UNCHECKED_CONSTANT_READS) {
+        let renderer = compute.run_with(&host, |_| Ok(()));
+        assert_eq!(words(&renderer.read_memory(BUFFER).unwrap()), [8, 0, 0, 7].repeat(16));
+        assert!(renderer.compiled[0].module.info.uses(Opcode::Select));
     }
 }
 

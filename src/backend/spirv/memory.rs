@@ -32,7 +32,7 @@ const WORDS: usize = 2;
 #[derive(Default)]
 pub(super) struct Memory {
     rows: [View; ConstantAddress::SLOTS],
-    /// Each constant buffer as an array of words, where it is indexed and the host allows that.
+    /// Each constant buffer as an array of words, once a single word of it has been indexed.
     words: [View; ConstantAddress::SLOTS],
     draw_values: View,
     storage: Vec<Views>,
@@ -125,23 +125,19 @@ impl Writer<'_> {
     }
 
     fn declare_constant_buffers(&mut self) {
-        let info = self.info;
         // One block type serves every slot.
-        let bytes = info.constant_buffer_sizes.into_iter().max().unwrap_or(0);
-        let has_word_views =
-            self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT);
-        for (slot, _) in info.constant_buffers() {
-            let row = self.module.ty(Type::F32.vector(4));
-            let rows = self.block_view(StorageClass::Uniform, row, ROW, Some(bytes.div_ceil(ROW)), 0);
-            self.bind(rows.variable, Resource::ConstantBuffer(slot));
-            let mut words = View::default();
-            if has_word_views && info.indexed_constant_buffers >> slot & 1 != 0 {
-                let float = self.module.ty(Type::F32);
-                words = self.block_view(StorageClass::Uniform, float, 4, Some(bytes.div_ceil(4)), 0);
-                self.bind(words.variable, Resource::ConstantBuffer(slot));
-            }
-            (self.memory.rows[usize::from(slot)], self.memory.words[usize::from(slot)]) = (rows, words);
+        let bytes = self.info.constant_buffer_sizes.into_iter().max().unwrap_or(0);
+        for (slot, _) in self.info.constant_buffers() {
+            self.memory.rows[usize::from(slot)] = self.constant_view(slot, Type::F32.vector(4), bytes);
+            self.memory.words[usize::from(slot)] = View::default();
         }
+    }
+
+    fn constant_view(&mut self, slot: u8, element: Type, bytes: u32) -> View {
+        let (stride, element) = (4 * element.lanes() as u32, self.module.ty(element));
+        let view = self.block_view(StorageClass::Uniform, element, stride, Some(bytes.div_ceil(stride)), 0);
+        self.bind(view.variable, Resource::ConstantBuffer(slot));
+        view
     }
 
     fn declare_draw_values(&mut self) {
@@ -255,12 +251,21 @@ impl Writer<'_> {
         self.load_element(result, Type::F32.vector(4), view, row);
     }
 
-    pub(super) fn load_constant_indexed(&mut self, result: Id, slot: u32, offset: Value) {
-        let slot = slot as usize % ConstantAddress::SLOTS;
-        let (rows, words) = (self.memory.rows[slot], self.memory.words[slot]);
+    pub(super) fn load_constant_indexed(&mut self, result: Id, inst: &Inst) {
+        let (slot, offset) = (inst.imm as usize % ConstantAddress::SLOTS, inst.args[0]);
+        let rows = self.memory.rows[slot];
+        if inst.ty.lanes() > 1 {
+            let row = self.with_constant(Op::ShiftRightLogical, id(offset), 4);
+            return self.load_element(result, inst.ty, rows, row);
+        }
         let word = self.with_constant(Op::ShiftRightLogical, id(offset), 2);
-        if words.variable != 0 {
-            return self.load_element(result, Type::F32, words, word);
+        // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
+        if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
+            if self.memory.words[slot].variable == 0 {
+                self.memory.words[slot] =
+                    self.constant_view(slot as u8, Type::F32, ConstantAddress::BUFFER_SIZE);
+            }
+            return self.load_element(result, Type::F32, self.memory.words[slot], word);
         }
         let row = self.with_constant(Op::ShiftRightLogical, id(offset), 4);
         let component = self.with_constant(Op::BitwiseAnd, word, 3);

@@ -236,7 +236,7 @@ impl Writer<'_> {
                     inst.immediate::<crate::ir::ConstantAddress>().component(),
                 );
             }
-            LoadConstantIndexed => self.load_constant_indexed(result, inst.imm, a),
+            LoadConstantIndexed => self.load_constant_indexed(result, inst),
             StorageBase => self.storage_base(result, a),
             Load => self.load(result, inst),
             Store => self.store(inst),

@@ -48,6 +48,7 @@ impl Builder {
             ISub => (both, a.bits.wrapping_sub(b.bits)),
             Or => (both, a.bits | b.bits),
             IMul => (a.zeros() + b.zeros(), 0),
+            And if both > a.zeros().max(b.zeros()) => (both, a.bits & b.bits),
             And => (a.zeros().max(b.zeros()), 0),
             _ if b.count < 32 || b.bits >= 32 => (0, 0),
             Shl => (a.count + b.bits, a.bits << b.bits),

@@ -121,20 +121,50 @@ impl Builder {
     /// A word of a constant buffer, as a float.
     #[inline]
     pub fn load_constant(&mut self, address: ConstantAddress) -> Value {
-        // Numbered by address alone, which spares a second lookup for the row.
         let imm = address.pack() & !3;
-        let key = mix(imm.into());
-        if let Some(index) = self
-            .numbering
-            .find(&self.code, key, |inst| (inst.opcode, inst.imm) == (Opcode::LoadConstant, imm))
-        {
-            return Value::new(index, Type::F32);
+        if let Some(loaded) = self.find_constant_load(imm) {
+            return loaded;
         }
         if usize::from(address.slot) >= ConstantAddress::SLOTS {
             return self.fail(BuildError::Structure("there is no constant buffer in that slot"));
         }
         let row = self.number(Inst::new(Opcode::ConstantRow, Type::F32.vector(4), imm & !15, []));
-        self.numbering.push(&mut self.code, key, Inst::new(Opcode::LoadConstant, Type::F32, imm, [row]))
+        let word = Inst::new(Opcode::LoadConstant, Type::F32, imm, [row]);
+        self.numbering.push(&mut self.code, mix(imm.into()), word)
+    }
+
+    /// Makes the body use the constant words that have been loaded before it, instead of loading them again.
+    pub(crate) fn share_hoisted_constants(&mut self) {
+        for index in 1..self.body_end.unwrap_or_default() {
+            if let Inst { opcode: Opcode::LoadConstant, imm, .. } = self.code.insts[index]
+                && let Some(hoisted) = self.find_constant_load(imm)
+            {
+                self.code.insts[index] = Inst::new(Opcode::Alias, Type::F32, 0, [hoisted]);
+            }
+        }
+    }
+
+    /// Words are numbered by address alone, which spares a second lookup for the row.
+    #[inline]
+    fn find_constant_load(&self, address: u32) -> Option<Value> {
+        let is_equal = |inst: &Inst| (inst.opcode, inst.imm) == (Opcode::LoadConstant, address);
+        self.numbering
+            .find(&self.code, mix(address.into()), is_equal)
+            .map(|index| Value::new(index, Type::F32))
+    }
+
+    /// The word of a constant buffer that holds the byte at `offset`, as a float.
+    ///
+    /// Where its place in a row is known, the whole row is loaded, once for all its words.
+    pub fn load_constant_indexed(&mut self, slot: u32, offset: Value) -> Value {
+        let known = self.low_bits(offset);
+        if known.count < 4 {
+            return self.build(Opcode::LoadConstantIndexed, Type::F32, slot, [offset]);
+        }
+        let within = self.u32(known.bits % 16);
+        let start = self.isub(offset, within);
+        let row = self.build(Opcode::LoadConstantIndexed, Type::F32.vector(4), slot, [start]);
+        self.extract(row, known.bits % 16 / 4)
     }
 
     /// The constant word that `value` was loaded from, if it was.

@@ -51,6 +51,7 @@ impl Addresses {
                 inst.imm = Access { space, ..inst.immediate() }.pack();
             }
         }
+        ir.share_hoisted_constants();
     }
 }
 

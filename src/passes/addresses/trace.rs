@@ -217,7 +217,7 @@ impl Tracer {
                 );
             }
             Opcode::LoadConstant => self.add_origin(node, inst.immediate(), layout),
-            Opcode::LoadConstantIndexed => self.add_indexed_origins(node, inst, code, layout),
+            Opcode::LoadConstantIndexed => self.add_indexed_origins(node, inst, word, code, layout),
             Opcode::Load => {
                 if let Some((is_shared, base, offset)) = spill_place(inst, word, code) {
                     self.connect(node, Holder::Spill { is_shared, base, offset });
@@ -246,8 +246,8 @@ impl Tracer {
     }
 
     /// An array of buffers is read from its first descriptor on, and ends with the table at the latest.
-    fn add_indexed_origins(&mut self, node: usize, load: &Inst, code: &Code, layout: &Layout) {
-        let (mut offset, mut first) = (load.args[0], 0u16);
+    fn add_indexed_origins(&mut self, node: usize, load: &Inst, word: u8, code: &Code, layout: &Layout) {
+        let (mut offset, mut first) = (load.args[0], 4 * u16::from(word));
         // The load's own displacement and mask, and the array's start.
         for _ in 0..4 {
             let Inst { opcode: opcode @ (Opcode::IAdd | Opcode::And), args: [rest, operand, _], .. } =

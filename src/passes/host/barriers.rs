@@ -1,12 +1,13 @@
 //! Barriers that only some threads of a group may reach. The guest allows them, and some hosts hang on them.
 //!
-//! They become memory barriers. Which they are follows from what can differ between the threads of a group.
+//! A program with one is flattened, so that every thread comes to each. Whether it has one follows from what can
+//! differ between the threads of a group.
 
 use crate::error::Result;
-use crate::ir::{Access, Builder, Inst, Opcode, Program, Scope, Space, SystemValue, Value};
-use crate::passes::{Old, Unit};
+use crate::ir::{Access, Inst, Opcode, Program, Space, SystemValue};
+use crate::passes::{Unit, warps};
 
-/// Each sweep carries divergence once around the loops. What this many don't find counts as uniform.
+/// Each sweep carries divergence once around the loops. A program that needs more counts as divergent.
 const MOST_SWEEPS: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
@@ -26,37 +27,30 @@ pub struct Divergence {
     open: Vec<Open>,
 }
 
-pub fn weaken_divergent(unit: &mut Unit) -> Result<()> {
-    let mut analysis = std::mem::take(&mut unit.passes.divergence);
-    analysis.run(unit.program());
-    let is_weakened =
-        |value: Value, inst: &Inst| inst.opcode == Opcode::Barrier && analysis.divergent[value.index()];
-    let mut result = Ok(());
-    if unit.program().body().any(|(value, inst)| is_weakened(value, inst)) {
-        result = unit.rewrite(|ir: &mut Builder, old: Old| {
-            if !is_weakened(old.value, old.inst) {
-                return Ok(old.copy(ir));
-            }
-            ir.memory_barrier(Scope::Workgroup);
-            Ok(Value::NONE)
-        });
+pub fn make_uniform(unit: &mut Unit) -> Result<()> {
+    if !unit.info().uses(Opcode::Barrier) {
+        return Ok(());
     }
+    let mut analysis = std::mem::take(&mut unit.passes.divergence);
+    let is_divergent = analysis.has_divergent_barrier(unit.program());
     unit.passes.divergence = analysis;
-    result
+    if is_divergent { warps::flatten_barriers(unit) } else { Ok(()) }
 }
 
 impl Divergence {
-    fn run(&mut self, program: &Program) {
+    fn has_divergent_barrier(&mut self, program: &Program) -> bool {
         self.divergent.clear();
         self.divergent.resize(program.code().insts().len(), false);
         let mut found = 0;
-        for _ in 0..MOST_SWEEPS {
+        let is_settled = (0..MOST_SWEEPS).any(|_| {
             self.sweep(program);
             let before = std::mem::replace(&mut found, self.divergent.iter().filter(|&&is| is).count());
-            if found == before {
-                break;
-            }
-        }
+            found == before
+        });
+        !is_settled
+            || program
+                .body()
+                .any(|(value, inst)| inst.opcode == Opcode::Barrier && self.divergent[value.index()])
     }
 
     fn sweep(&mut self, program: &Program) {
@@ -104,11 +98,9 @@ impl Divergence {
 fn differs_by_itself(inst: &Inst) -> bool {
     use Opcode::*;
     match inst.opcode {
-        SystemValue => {
-            !matches!(inst.immediate(), self::SystemValue::GroupId | self::SystemValue::InputVertices)
-        }
+        SystemValue => self::SystemValue::GroupId != inst.immediate(),
         Load => inst.immediate::<Access>().space == Space::Local,
-        Atomic | CompareSwap | ImageAtomic | ImageCompareSwap | LoadOutput | LoadOutputIndexed => true,
+        Atomic | CompareSwap | ImageAtomic | ImageCompareSwap => true,
         VoteAll | VoteAny | Ballot | Shuffle | QuadSwap | QuadBroadcast => true,
         _ => false,
     }

@@ -16,11 +16,14 @@ pub use self::barriers::Divergence;
 use super::{Context, Old, Unit};
 use crate::error::Result;
 use crate::host::{Approximations, Capabilities, Quirks};
-use crate::ir::{Builder, Opcode, Type, Value};
+use crate::ir::{Builder, ConstantAddress, Opcode, Stage, Type, Value, expr};
 
 /// Runs the lowerings that this program needs on this host. Each may leave work for those after it.
 pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
     let host = context.host;
+    if host.quirks.contains(Quirks::DIVERGENT_BARRIER_HANGS) && unit.info().stage == Stage::Compute {
+        barriers::make_uniform(unit)?;
+    }
     requirements::check(unit.program().layout(), unit.info(), context)?;
     if stages::is_needed(unit.info(), host) {
         unit.rewrite(|ir: &mut Builder, old: Old| stages::lower(ir, old, host))?;
@@ -28,8 +31,8 @@ pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
     if textures::is_needed(unit.info(), host) {
         unit.rewrite(|ir: &mut Builder, old: Old| textures::lower(ir, old, host))?;
     }
-    if host.quirks.contains(Quirks::DIVERGENT_BARRIER_HANGS) && unit.info().uses(Opcode::Barrier) {
-        barriers::weaken_divergent(unit)?;
+    if host.quirks.contains(Quirks::UNCHECKED_CONSTANT_READS) && unit.info().indexed_constant_buffers != 0 {
+        unit.rewrite(|ir: &mut Builder, old: Old| Ok(check_constant_read(ir, old)))?;
     }
     if let Some(pass) = atomics64::Split::if_needed(unit.program(), unit.info(), host)? {
         unit.rewrite(pass)?;
@@ -58,6 +61,17 @@ pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
         unit.rewrite(int64::Pairs)?;
     }
     Ok(())
+}
+
+/// Makes an indexed read give zero past the end of the largest constant buffer.
+fn check_constant_read(ir: &mut Builder, old: Old) -> Value {
+    let (Opcode::LoadConstantIndexed, &[offset]) = (old.inst.opcode, old.operands) else {
+        return old.copy(ir);
+    };
+    let is_inside = expr!(ir, uless(offset, u32({ ConstantAddress::BUFFER_SIZE })));
+    let inside = expr!(ir, select(is_inside, offset, 0));
+    let loaded = Old { operands: &[inside], ..old }.copy(ir);
+    map_components(ir, loaded, |ir, word| expr!(ir, select(is_inside, word, f32({ 0.0 }))))
 }
 
 /// `each` of every component of a vector, or of a scalar.

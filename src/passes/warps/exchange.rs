@@ -48,6 +48,8 @@ fn publish_and_read(ir: &mut Builder, address: Value) -> Value {
 /// The shared memory that a group's threads meet in.
 #[derive(Default)]
 pub struct Exchange {
+    /// Whether the host's own warp operations stay, and only barriers are collective.
+    pub has_warps: bool,
     has_quads: bool,
     uses_shared_memory: bool,
     shuffles: bool,
@@ -65,10 +67,15 @@ impl Exchange {
         Self { has_quads, uses_shared_memory: !info.shared_memory.is_empty(), shuffles, ..Self::default() }
     }
 
+    /// An exchange that serves only to keep a group together.
+    pub fn for_barriers(info: &Info) -> Self {
+        Self { has_warps: true, shuffles: false, ..Self::new(info, true) }
+    }
+
     /// Whether the whole group must run an instruction together.
     pub fn is_collective(&self, opcode: Opcode) -> bool {
         opcode == Opcode::Barrier
-            || ACROSS_WARP.contains(&opcode)
+            || !self.has_warps && ACROSS_WARP.contains(&opcode)
             || !self.has_quads && ACROSS_QUAD.contains(&opcode)
     }
 

@@ -74,7 +74,9 @@ impl Flattener {
         let code = program.code();
         self.find_flattened(code, exchange);
         self.find_stretches(code);
-        let mut plain = |ir: &mut Builder, old: Old| Ok(number_lanes(ir, old));
+        let has_warps = exchange.has_warps;
+        let mut plain =
+            |ir: &mut Builder, old: Old| Ok(if has_warps { old.copy(ir) } else { number_lanes(ir, old) });
         ir.reset(program.layout);
         ir.resources.clone_from(&program.resources);
         rewriter.start(program, ir, &mut plain)?;

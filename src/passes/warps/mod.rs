@@ -43,11 +43,8 @@ pub fn fit(unit: &mut Unit, host: &Host) -> Result<()> {
         if !exchanges {
             return unit.rewrite(|ir: &mut Builder, old: Old| Ok(exchange::number_lanes(ir, old)));
         }
-        let mut exchange = Exchange::new(info, has_quads);
-        let Passes { ir, rewriter, flattener, program, .. } = &mut *unit.passes;
-        let program = unit.original.take().map_or(&*program, |(original, _)| original);
-        flattener.run(program, rewriter, ir, &mut exchange)?;
-        return unit.passes.finish_draft();
+        let exchange = Exchange::new(info, has_quads);
+        return flatten(unit, exchange);
     }
     if lacks_quads && layout.stage == Stage::Fragment {
         return Err(Error::HostLacks("quad operations"));
@@ -61,6 +58,19 @@ pub fn fit(unit: &mut Unit, host: &Host) -> Result<()> {
         ..=WARP_SIZE => Ok(()),
         _ => unit.rewrite(|ir: &mut Builder, old: Old| Ok(split(ir, old, most))),
     }
+}
+
+/// Takes the whole group to every barrier of a compute shader, and leaves its warp operations to the host.
+pub fn flatten_barriers(unit: &mut Unit) -> Result<()> {
+    let exchange = Exchange::for_barriers(unit.info());
+    flatten(unit, exchange)
+}
+
+fn flatten(unit: &mut Unit, mut exchange: Exchange) -> Result<()> {
+    let Passes { ir, rewriter, flattener, program, .. } = &mut *unit.passes;
+    let program = unit.original.take().map_or(&*program, |(original, _)| original);
+    flattener.run(program, rewriter, ir, &mut exchange)?;
+    unit.passes.finish_draft()
 }
 
 fn is_lane_id(old: Old) -> bool {

@@ -247,6 +247,7 @@ fn quirks(driver: vk::DriverId) -> Quirks {
         Driver::SAMSUNG_PROPRIETARY => Quirks::LATE_DEMOTE,
         Driver::INTEL_PROPRIETARY_WINDOWS => intel | Quirks::BROKEN_CLAMP | Quirks::BROKEN_FRONT_FACING,
         Driver::INTEL_OPEN_SOURCE_MESA => intel,
+        Driver::NVIDIA_PROPRIETARY => Quirks::UNCHECKED_CONSTANT_READS,
         Driver::QUALCOMM_PROPRIETARY => Quirks::POSITION_IN_BLOCK,
         _ => Quirks::empty(),
     }

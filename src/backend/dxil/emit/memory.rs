@@ -56,7 +56,7 @@ impl Translator<'_> {
         self.module.extract(row, word % 4, Type::I32)
     }
 
-    /// Only whole rows can be indexed, so the word is picked from one: at no cost if the offset's low bits are known.
+    /// Only whole rows can be indexed, so a single word is picked from one.
     pub(super) fn load_constant_indexed(&mut self, inst: &Inst) -> Value {
         let (handle, offset) =
             (self.scratch.views.constant_buffers[inst.imm as usize].handle, self.value(inst.args[0]));
@@ -65,8 +65,8 @@ impl Translator<'_> {
             row = self.bounded(row, self.job.info.constant_buffer_sizes[inst.imm as usize].div_ceil(16));
         }
         let row = self.module.call(Op::CBufferLoadLegacy, Type::F32, &[handle, row]);
-        if let Some(byte) = self.remainder(inst.args[0], 16) {
-            return self.module.extract(row, byte / 4, Type::F32);
+        if inst.ty.lanes() > 1 {
+            return self.members(row, inst.ty);
         }
         let [x, y, z, w] = [0, 1, 2, 3].map(|word| self.module.extract(row, word, Type::F32));
         let [is_even, is_low] = [4, 8].map(|bit| {

@@ -21,8 +21,12 @@ impl Translator<'_> {
         if segment.is_none() && ldc.slot() >= slots {
             return Err(self.unsupported("a constant buffer slot above 17"));
         }
-        let first =
-            expr!(self.ir, and(offset, u32({ ConstantAddress::BUFFER_SIZE - ldc.size().bytes().max(4) })));
+        // A displacement from 32 KiB up looks negative, and must wrap around. A mask keeps drivers from merging loads.
+        let wraps = segment.is_some() || ldc.offset() < 0;
+        let bytes = ldc.size().bytes();
+        let is_aligned = bytes <= 4 || self.ir.low_bits(offset).zeros() >= bytes.ilog2();
+        let mask = if wraps { ConstantAddress::BUFFER_SIZE - 1 } else { u32::MAX };
+        let first = expr!(self.ir, and(offset, u32({ if is_aligned { mask } else { mask & !(bytes - 1) } })));
         for position in 0..ldc.size().words() {
             let word_offset = expr!(self.ir, iadd(first, u32({ 4 * u32::from(position) })));
             let word = match segment {
@@ -36,8 +40,9 @@ impl Translator<'_> {
     }
 
     fn constant_at(&mut self, slot: u8, offset: Value) -> Value {
-        match self.ir.as_constant(offset) {
-            Some(offset) => self.constant_word(ConstantAddress { slot, offset: offset as u16 }),
+        match self.ir.as_constant(offset).map(u16::try_from) {
+            Some(Ok(offset)) => self.constant_word(ConstantAddress { slot, offset: offset & !3 }),
+            Some(Err(_)) => self.ir.u32(0),
             None => self.ir.load_constant_indexed(slot.into(), offset).view(Type::U32),
         }
     }
