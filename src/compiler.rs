@@ -12,6 +12,9 @@ use crate::passes::{Context, Interface, Passes};
 use crate::pipeline::{FeedbackBuffer, Linkage, PipelineState};
 use crate::scaling::Scaling;
 
+/// A job of more instructions than this, guest or IR, needs tens of megabytes. No game's shader comes near it.
+const OUTLIER: usize = 200_000;
+
 /// A translated program. It suits any host and pipeline, and can be kept and shared between threads.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Shader {
@@ -76,8 +79,10 @@ impl Compiler {
 
     /// Translates the Maxwell program that `guest` holds.
     pub fn translate(&mut self, stage: Stage, guest: &mut dyn GuestState) -> Result<Shader> {
-        let code_size = self.frontend.translate(stage, guest, &mut self.passes.ir)?;
-        self.run_passes(guest, code_size)
+        let code_size = self.frontend.translate(stage, guest, &mut self.passes.ir);
+        let shader = code_size.and_then(|code_size| self.run_passes(guest, code_size));
+        self.shrink_after(self.frontend.size());
+        shader
     }
 
     /// Makes a shader of what another front end has built. `builder` must be reset before it is used again.
@@ -87,13 +92,15 @@ impl Compiler {
         let shader = self.run_passes(&mut &[][..], 0);
         self.passes.is_foreign = false;
         std::mem::swap(builder, &mut self.passes.ir);
+        self.shrink_after(builder.code.insts.len());
         shader
     }
 
     /// Makes a shader of a program, such as one that was parsed from text.
     pub fn import(&mut self, program: &Program) -> Result<Shader> {
-        self.passes.fold(program)?;
-        self.run_passes(&mut &[][..], 0)
+        let shader = self.passes.fold(program).and_then(|()| self.run_passes(&mut &[][..], 0));
+        self.shrink_after(program.code.insts.len());
+        shader
     }
 
     /// The program that the back end is handed when `shader` is emitted, to print or to interpret.
@@ -130,6 +137,12 @@ impl Compiler {
         linkage: &Linkage,
         bindings: &mut dyn Bindings,
     ) -> Result<Module> {
+        let module = self.run_backend(shader, host, state, linkage, bindings);
+        self.shrink_after(shader.program.code.insts.len());
+        module
+    }
+
+    fn run_backend(&mut self, shader: &Shader, host: &Host, state: &PipelineState, linkage: &Linkage, bindings: &mut dyn Bindings) -> Result<Module> {
         let interface = &Interface::new(&shader.info, host, state, linkage)?;
         let context = Context { host, state, linkage, interface };
         let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
@@ -140,6 +153,13 @@ impl Compiler {
         let words = self.backends.emit(job)?;
         let scaling = if state.resolution_scaling { Scaling::of(&shader.info) } else { Scaling::default() };
         Ok(Module { words, info: info.clone(), bindings, feedback, scaling })
+    }
+
+    /// Gives back the memory that an outlier has taken. `instructions` is the size of the job's input.
+    fn shrink_after(&mut self, instructions: usize) {
+        if instructions.max(self.passes.ir.size()) > OUTLIER {
+            *self = Self::default();
+        }
     }
 
     pub(crate) fn run_passes(&mut self, guest: &mut dyn GuestState, code_size: usize) -> Result<Shader> {

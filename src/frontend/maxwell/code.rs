@@ -40,6 +40,11 @@ impl Code {
         self.header_size
     }
 
+    /// How many words have been read.
+    pub fn words(&self) -> usize {
+        self.length / WORD_SIZE as usize
+    }
+
     /// The word at `address`, read from the guest if need be.
     #[inline]
     pub fn fetch(&mut self, guest: &mut dyn GuestState, address: u32) -> Result<u64> {

@@ -20,6 +20,11 @@ pub(crate) struct Frontend {
 }
 
 impl Frontend {
+    /// The words and nodes that the last program took room for.
+    pub fn size(&self) -> usize {
+        self.code.words() + self.flow.nodes()
+    }
+
     /// Builds the guest's program in `ir`, and gives the number of its bytes that the result depends on.
     pub fn translate(&mut self, stage: Stage, guest: &mut dyn GuestState, ir: &mut Builder) -> Result<usize> {
         let header = self.code.open(stage, guest)?;

@@ -143,7 +143,12 @@ impl Builder {
     /// The first misuse so far, or the limit that has been passed.
     pub fn status(&self) -> Result<(), BuildError> {
         self.error.map_or(Ok(()), Err)?;
-        Ok(Limit::Instructions.check(self.code.insts.len() + self.constructs.work)?)
+        Ok(Limit::Instructions.check(self.size())?)
+    }
+
+    /// The instructions and phi operands so far, dead ones included.
+    pub(crate) fn size(&self) -> usize {
+        self.code.insts.len() + self.constructs.work
     }
 
     /// The constant of scalar type `ty` with the low bits of `bits`.

@@ -47,6 +47,11 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// The size of the last program's graph.
+    pub fn nodes(&self) -> usize {
+        self.graph.ids().len()
+    }
+
     /// Reads as much of `code` as can be reached, and structures it.
     pub fn analyze(&mut self, code: &mut Code, guest: &mut dyn GuestState) -> Result<Structured<'_>> {
         let Self { graph, explorer, loops, tree, structurer } = self;
