@@ -72,7 +72,20 @@ impl Attribute {
     }
 
     /// The attribute with this number, if there is one.
+    #[inline]
     pub const fn from_word(word: u8) -> Option<Self> {
+        static BY_WORD: [Option<Attribute>; 256] = {
+            let (mut table, mut word) = ([None; 256], 0);
+            while word < table.len() {
+                table[word] = Attribute::decode(word as u8);
+                word += 1;
+            }
+            table
+        };
+        BY_WORD[word as usize]
+    }
+
+    const fn decode(word: u8) -> Option<Self> {
         let component = word % 4;
         Some(match word {
             24 => Self::PrimitiveId,
@@ -266,7 +279,13 @@ impl AttributeMask {
     /// Adds `attribute`.
     #[inline]
     pub fn insert(&mut self, attribute: Attribute) {
-        self.0.set(attribute.word().into(), true);
+        self.insert_word(attribute.word());
+    }
+
+    /// Adds the attribute with this [`Attribute::word`].
+    #[inline]
+    pub(crate) fn insert_word(&mut self, word: u8) {
+        self.0.set(word.into(), true);
     }
 
     /// Takes `attribute` out.

@@ -53,6 +53,11 @@ impl Value {
         Self(self.0 & !TYPE_MASK | (ty.code() as u32) << TYPE_SHIFT)
     }
 
+    /// Whether the two have the same type, or are each other's views.
+    pub(crate) const fn has_width_of(self, other: Self) -> bool {
+        self.ty().as_integer().code() == other.ty().as_integer().code()
+    }
+
     /// Twice the index, plus one for a float: the position in a table with an entry for each view.
     pub(crate) const fn view_index(self) -> usize {
         (self.0 >> (INDEX_SHIFT - 1)) as usize
@@ -91,6 +96,7 @@ impl Inst {
     pub(crate) const NOP: Self = Self::new(Opcode::Nop, Type::VOID, 0, []);
 
     /// An instruction with up to three operands.
+    #[inline(always)]
     pub(crate) const fn new<const N: usize>(
         opcode: Opcode,
         ty: Type,
@@ -213,11 +219,25 @@ impl Code {
         value
     }
 
+    #[inline]
     pub(crate) fn push_constant(&mut self, ty: Type, bits: u64) -> Value {
         Value::new_constant(self.push(Inst::constant(ty, bits)).index(), ty)
     }
 
+    /// As [`make`](Self::make). Where the number of operands is known, this needs no memory.
+    #[inline(always)]
+    pub(crate) fn make_from(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Inst {
+        match *operands {
+            [] => Inst::new(opcode, ty, imm, []),
+            [a] => Inst::new(opcode, ty, imm, [a]),
+            [a, b] => Inst::new(opcode, ty, imm, [a, b]),
+            [a, b, c] => Inst::new(opcode, ty, imm, [a, b, c]),
+            _ => self.make(opcode, ty, imm, operands.iter().copied()),
+        }
+    }
+
     /// Makes an instruction with up to 65,535 operands, ready to be pushed on this list.
+    #[inline]
     pub(crate) fn make(
         &mut self,
         opcode: Opcode,

@@ -2,7 +2,7 @@
 
 use crate::info::{Features, Info, Usage, Used};
 use crate::ir::{
-    Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, Patch, Program, Space, Stage,
+    Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, OpcodeSet, TypeSet, Patch, Program, Space, Stage,
     SystemValue, TextureOperands, TextureUse, Type, Value, Width,
 };
 
@@ -19,14 +19,19 @@ pub fn collect_shader_info(program: &Program) -> Info {
         images: unused(&resources.images).collect(),
         ..Info::default()
     };
+    let (mut opcodes, mut types) = (OpcodeSet::default(), TypeSet::default());
     for inst in &program.code().insts()[1..] {
-        info.opcodes.insert(inst.opcode);
-        info.types = info.types.with(inst.ty);
-        // The table lists arithmetic first, and only that on doubles says more than its opcode and type do.
-        if inst.opcode as u8 >= Opcode::FConvert as u8 || inst.ty == Type::F64 {
+        opcodes.insert(inst.opcode);
+        types = types.with(inst.ty);
+        if inst.opcode == Opcode::LoadConstant {
+            let ConstantAddress { slot, offset } = inst.immediate();
+            read_constants(&mut info, slot.into(), u32::from(offset) + 4);
+        } else if inst.opcode as u8 >= Opcode::FConvert as u8 || inst.ty == Type::F64 {
+            // The table lists arithmetic first, and only that on doubles says more than its opcode and type do.
             visit(&mut info, program, inst);
         }
     }
+    (info.opcodes, info.types) = (opcodes, types);
     summarize(&mut info, program);
     info
 }
@@ -46,10 +51,10 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
         }
 
         LoadAttribute | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
-            info.loads.insert(inst.immediate());
+            info.loads.insert_word(inst.imm as u8);
         }
-        LoadOutput => info.loads_outputs.insert(inst.immediate()),
-        StoreAttribute => info.stores.insert(inst.immediate()),
+        LoadOutput => info.loads_outputs.insert_word(inst.imm as u8),
+        StoreAttribute => info.stores.insert_word(inst.imm as u8),
         LoadAttributeIndexed => {
             (info.loads, info.loads_indexed_attributes) = (info.loads | layout.inputs, true)
         }
@@ -70,10 +75,6 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
         DrawValue => info.draw_values |= 1 << (inst.imm % 32),
         EmitVertex | EndPrimitive => info.streams |= 1 << (inst.imm % 4),
 
-        LoadConstant => {
-            let ConstantAddress { slot, offset } = inst.immediate();
-            read_constants(info, slot.into(), u32::from(offset) + 4);
-        }
         LoadConstantIndexed => {
             read_constants(info, inst.imm, ConstantAddress::BUFFER_SIZE);
             info.indexed_constant_buffers |= 1 << (inst.imm % 32);

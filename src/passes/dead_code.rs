@@ -3,6 +3,8 @@
 //! One backward sweep notes which views of each value are wanted: as an integer, as a float, or both. Phis, selects
 //! and constants take the type that their users want; any other value is cast once, after its definition.
 
+use std::ops::Range;
+
 use crate::ir::{
     Access, Builder, Code, ImageUse, Immediate, Inst, Opcode, Program, Resources, Space, TextureUse, Type,
     Value,
@@ -21,7 +23,6 @@ pub struct DeadCode {
     revived: Vec<usize>,
     /// The index of each live loop phi's `Loop`, and its own.
     loop_phis: Vec<(u32, u32)>,
-    live: Vec<u32>,
     /// Phis whose other view is wanted, to be cast after the last phi of their marker.
     pending_casts: Vec<(usize, Value)>,
     /// The new index of each storage buffer, texture and image.
@@ -54,27 +55,21 @@ impl DeadCode {
             table.resize(count, UNUSED);
         }
         self.copy_constants(draft, &mut program.code);
-        self.list_live((body_end..length).chain(1..body_end), length);
-        self.copy_body(draft, program);
+        self.loop_phis.sort_unstable();
+        self.copy_range(draft, body_end..length, program);
+        self.copy_range(draft, 1..body_end, program);
+        self.close_loop_phis(draft, program);
     }
 
     fn is_live(&self, index: usize) -> bool {
         self.wanted[2 * index] | self.wanted[2 * index + 1]
     }
 
-    fn mark(&mut self, draft: &mut Builder, range: std::ops::Range<usize>) {
+    fn mark(&mut self, draft: &mut Builder, mut range: Range<usize>) {
         let mut loops = 0usize;
-        for index in range.rev() {
+        while let Some(index) = mark_plain(&draft.code.insts, &mut self.wanted, range.clone()) {
+            range.end = index;
             let inst = &draft.code.insts[index];
-            if inst.opcode.effect().is_root() {
-                self.wanted[Value::new(index, inst.ty).view_index()] = true;
-            } else if !self.is_live(index) {
-                continue;
-            }
-            if inst.opcode as u8 > Opcode::Select as u8 && !inst.is_pooled() {
-                inst.args.iter().for_each(|arg| self.wanted[arg.view_index()] = true);
-                continue;
-            }
             match inst.opcode {
                 Opcode::Alias => {
                     let target = inst.args[0].index();
@@ -153,7 +148,7 @@ impl DeadCode {
     }
 
     fn copy_constants(&mut self, draft: &Builder, code: &mut Code) {
-        for &constant in &draft.constants {
+        for &constant in &draft.constants.list {
             for view in [constant, constant.view(constant.ty().as_float())] {
                 if std::mem::take(&mut self.wanted[view.view_index()]) {
                     self.copies[view.view_index()] =
@@ -163,46 +158,31 @@ impl DeadCode {
         }
     }
 
-    /// Lists the live instructions without a branch for each, which could not be predicted.
-    fn list_live(&mut self, order: impl Iterator<Item = usize>, most: usize) {
-        self.live.resize(most, 0);
-        let mut count = 0;
-        order.for_each(|index| {
-            self.live[count] = index as u32;
-            count += usize::from(self.is_live(index));
-        });
-        self.live.truncate(count);
-    }
-
-    fn copy_body(&mut self, draft: &Builder, program: &mut Program) {
-        self.loop_phis.sort_unstable();
+    fn copy_range(&mut self, draft: &Builder, mut range: Range<usize>, program: &mut Program) {
         let mut next_loop_phi = 0;
-        for position in 0..self.live.len() {
-            let index = self.live[position] as usize;
+        while let Some(index) = copy_plain(&draft.code.insts, &self.wanted, range.clone(), &mut self.copies, &mut program.code.insts) {
+            range.start = index + 1;
             let inst = &draft.code.insts[index];
-            if inst.opcode as u8 > Opcode::Return as u8 {
-                self.copy(draft, index, program);
-                self.flush_casts(&mut program.code);
-                continue;
-            }
             match inst.opcode {
-                Opcode::Alias => {
-                    self.copies.copy_within(2 * inst.args[0].index()..2 * inst.args[0].index() + 2, 2 * index)
-                }
+                Opcode::Alias => self.copies.copy_within(2 * inst.args[0].index()..2 * inst.args[0].index() + 2, 2 * index),
                 Opcode::LoopPhi => {}
                 _ => self.copy(draft, index, program),
             }
-            while let Some(&(_, phi)) =
-                self.loop_phis.get(next_loop_phi).filter(|(marker, _)| *marker as usize == index)
-            {
+            while let Some(&(_, phi)) = self.loop_phis.get(next_loop_phi).filter(|(marker, _)| *marker as usize == index) {
                 self.copy(draft, phi as usize, program);
                 next_loop_phi += 1;
             }
-            let next = self.live.get(position + 1).map(|&next| draft.code.insts[next as usize].opcode);
-            if next != Some(Opcode::Phi) {
-                self.flush_casts(&mut program.code);
+            let mut live = range.clone().filter(|&next| self.is_live(next));
+            if !self.pending_casts.is_empty() && live.next().is_none_or(|next| draft.code.insts[next].opcode != Opcode::Phi) {
+                for (view, value) in self.pending_casts.drain(..).rev() {
+                    self.copies[view] = program.code.push(Inst::new(Opcode::Bitcast, other_view(value.ty()), 0, [value]));
+                }
             }
         }
+    }
+
+    /// Gives the loop phis their values from the back edges, which have been copied by now.
+    fn close_loop_phis(&self, draft: &Builder, program: &mut Program) {
         for &(_, phi) in &self.loop_phis {
             let inst = &draft.code.insts[phi as usize];
             let copy =
@@ -211,7 +191,6 @@ impl DeadCode {
         }
     }
 
-    #[inline(always)]
     fn copy(&mut self, draft: &Builder, index: usize, program: &mut Program) {
         let mut inst = draft.code.insts[index];
         if inst.is_pooled() {
@@ -227,13 +206,6 @@ impl DeadCode {
         self.copies[view] = copy;
         if self.wanted[view ^ 1] {
             self.pending_casts.push((view ^ 1, copy));
-        }
-    }
-
-    #[inline(always)]
-    fn flush_casts(&mut self, code: &mut Code) {
-        while let Some((view, value)) = self.pending_casts.pop() {
-            self.copies[view] = code.push(Inst::new(Opcode::Bitcast, other_view(value.ty()), 0, [value]));
         }
     }
 
@@ -258,6 +230,49 @@ impl DeadCode {
             _ => return,
         };
     }
+}
+
+/// Marks the operands of live instructions, from the end of `range` back to the first live one that is structure, a
+/// select or pooled, and gives that one.
+#[inline(never)]
+fn mark_plain(insts: &[Inst], wanted: &mut [bool], range: Range<usize>) -> Option<usize> {
+    let wanted = &mut wanted[..2 * insts.len()];
+    for (index, inst) in insts[..range.end].iter().enumerate().skip(range.start).rev() {
+        if wanted[2 * index..][..2] == [false; 2] {
+            if !inst.opcode.effect().is_root() {
+                continue;
+            }
+            wanted[Value::new(index, inst.ty).view_index()] = true;
+        }
+        if inst.opcode as u8 > Opcode::Select as u8 && !inst.is_pooled() {
+            inst.args.iter().for_each(|arg| wanted[arg.view_index()] = true);
+        } else if inst.opcode != Opcode::Constant {
+            return Some(index);
+        }
+    }
+    None
+}
+
+/// Copies live instructions, up to the first that is structure, is pooled, names a resource or needs a cast, and gives
+/// that one. Like [`mark_plain`] it calls nothing, so that its loop stays in registers.
+#[inline(never)]
+fn copy_plain(insts: &[Inst], wanted: &[bool], range: Range<usize>, copies: &mut [Value], out: &mut Vec<Inst>) -> Option<usize> {
+    let (insts, wanted) = (&insts[..range.end], &wanted.as_chunks::<2>().0[..range.end]);
+    for index in range {
+        let (inst, wanted) = (&insts[index], wanted[index]);
+        if wanted == [false; 2] {
+            continue;
+        }
+        let is_plain = (Opcode::Select as u8..Opcode::Load as u8).contains(&(inst.opcode as u8)) && !inst.is_pooled();
+        if !is_plain || wanted[usize::from(!inst.ty.is_float())] || out.len() == out.capacity() {
+            return Some(index);
+        }
+        let mut copy = *inst;
+        copy.args = inst.args.map(|arg| copies[arg.view_index()]);
+        copies[2 * index + usize::from(inst.ty.is_float())] = Value::new(out.len(), inst.ty);
+        out.push(copy);
+    }
+    None
 }
 
 /// The new index of a resource. One that was never declared stays out of range, for the verifier to report.

@@ -66,6 +66,26 @@ impl Code {
         self.bytes[offset..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
     }
 
+    /// The instructions that have been read in a range that starts with one, with their addresses.
+    #[inline]
+    pub fn instructions(&self, range: Range<u32>) -> impl Iterator<Item = (u32, u64)> {
+        let end = self.length.min(self.header_size + range.end as usize);
+        let bytes = self.bytes.get(self.header_size + range.start as usize..end).unwrap_or_default();
+        let mut address = range.start.wrapping_sub(WORD_SIZE);
+        bytes.as_chunks().0.iter().filter_map(move |word| {
+            address = address.wrapping_add(WORD_SIZE);
+            (instruction_at(address) == address).then(|| (address, u64::from_le_bytes(*word)))
+        })
+    }
+
+    /// The address of the first instruction in `range` that `is_sought`, or else that of the first that was not seen.
+    #[inline]
+    pub fn find(&self, range: Range<u32>, is_sought: impl Fn(u64) -> bool) -> Result<u32, u32> {
+        let unread = (self.length - self.header_size) as u32 / WORD_SIZE * WORD_SIZE;
+        let found = self.instructions(range.clone()).find(|&(_, word)| is_sought(word));
+        found.map(|(address, _)| address).ok_or(instruction_at(range.end.min(unread)))
+    }
+
     /// Reads up to `end`, and on to twice what there was, so that the guest is asked only a few times.
     #[cold]
     fn read(&mut self, guest: &mut dyn GuestState, end: usize) {
@@ -93,13 +113,6 @@ pub const fn instruction_at(address: u32) -> u32 {
 #[inline]
 pub const fn instruction_after(address: u32) -> u32 {
     instruction_at(address + WORD_SIZE)
-}
-
-/// The addresses of the instructions in a range that starts with one.
-#[inline]
-pub fn instructions(range: Range<u32>) -> impl Iterator<Item = u32> {
-    std::iter::successors(Some(range.start), |&address| Some(instruction_after(address)))
-        .take_while(move |&address| address < range.end)
 }
 
 /// A number for each word, to index tables with.

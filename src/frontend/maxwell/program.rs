@@ -1,6 +1,6 @@
 //! Translates a whole program: its structured control flow, and the guard of each instruction.
 
-use super::code::{Code, instructions};
+use super::code::Code;
 use super::flow::{Condition, Flow, Step, Test};
 use super::isa::{BUNDLE_SIZE, ConditionCode, Opcode, Pred, decode, guard};
 use super::layout::layout;
@@ -125,20 +125,19 @@ impl Program<'_> {
 
     fn code(&mut self, start: u32, end: u32) -> Result<()> {
         let mut run = None;
-        for address in instructions(start..end) {
-            let word = self.code.word(address);
-            if guard(word) != Pred::TRUE || run.is_some() {
-                run = self.guard(run, word);
-                if !self.translator.ir.is_reachable() {
-                    continue;
+        for start in (start..end).step_by(CHECK_INTERVAL as usize) {
+            for (address, word) in self.code.instructions(start..end.min(start + CHECK_INTERVAL)) {
+                if guard(word) != Pred::TRUE || run.is_some() {
+                    run = self.guard(run, word);
+                    if !self.translator.ir.is_reachable() {
+                        continue;
+                    }
                 }
+                self.translator.address = address;
+                let Ok(instruction) = decode(word) else { return Err(Error::InvalidInstruction { address, word }) };
+                self.translator.instruction(instruction)?;
             }
-            self.translator.address = address;
-            let instruction = decode(word).map_err(|_| Error::InvalidInstruction { address, word })?;
-            self.translator.instruction(instruction)?;
-            if address % CHECK_INTERVAL == 8 {
-                self.translator.ir.status()?;
-            }
+            self.translator.ir.status()?;
         }
         if run.is_some() {
             self.translator.ir.end_if();

@@ -414,7 +414,7 @@ impl Builder {
         let joined = match selector {
             Some(condition) => self.select(condition, first.view(ty), incoming[1].view(ty)),
             None => {
-                let phi = self.code.make(Opcode::Phi, ty, 0, incoming.iter().copied());
+                let phi = self.code.make_from(Opcode::Phi, ty, 0, incoming);
                 self.code.push(phi)
             }
         };

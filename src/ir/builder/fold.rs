@@ -41,18 +41,20 @@ pub(super) const fn has_rules(opcode: Opcode) -> bool {
 
 impl Builder {
     /// Appends the simplest form of a pure instruction.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fold(&mut self, mut inst: Inst) -> Value {
-        let simpler = self.evaluate(&inst).or_else(|| self.simplify(&mut inst));
-        simpler.unwrap_or_else(|| self.number(inst))
+        if let Some(simpler) = self.simplify(&mut inst) { simpler } else { self.number(inst) }
     }
 
-    #[inline]
-    fn evaluate(&mut self, inst: &Inst) -> Option<Value> {
-        let operands = self.code.operands(inst);
+    /// The same for one whose operands are all constants.
+    #[inline(never)]
+    pub(super) fn fold_constants(&mut self, inst: Inst) -> Value {
+        self.evaluate(inst).unwrap_or_else(|| self.fold(inst))
+    }
+
+    fn evaluate(&mut self, inst: Inst) -> Option<Value> {
+        let operands = self.code.operands(&inst);
         let first = operands.first()?;
-        if !operands.iter().all(|operand| operand.is_constant()) {
-            return None;
-        }
         let mut bits = [0; 4];
         bits.iter_mut().zip(operands).for_each(|(bits, &operand)| *bits = self.code[operand].constant_bits());
         let result = eval::fold(inst.opcode, inst.ty, first.ty(), inst.imm, bits.get(..operands.len())?)?;
@@ -60,7 +62,7 @@ impl Builder {
     }
 
     /// A simpler value for `inst`, which is otherwise left in its canonical form.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         use Opcode::*;
         if matches!(inst.opcode, LogicalAnd | LogicalOr | LogicalXor | IAdd | IMul | And | Or | Xor)

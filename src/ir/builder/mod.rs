@@ -1,6 +1,7 @@
 //! Builds a program in one forward sweep: types are checked, constants folded, values numbered and phis placed as
 //! the instructions arrive.
 
+mod constants;
 mod control;
 mod fold;
 mod low_bits;
@@ -8,8 +9,7 @@ mod numbering;
 mod operations;
 mod variables;
 
-use hashbrown::HashMap;
-
+use self::constants::Constants;
 use self::control::Constructs;
 use self::numbering::Numbering;
 pub(crate) use self::numbering::Region;
@@ -17,6 +17,8 @@ pub use self::variables::Variable;
 use self::variables::Variables;
 use super::{Code, Effect, Inst, Layout, Opcode, Resources, Type, TypeError, Value};
 use crate::limits::Limit;
+
+type Operands = smallvec::SmallVec<[Value; 4]>;
 
 /// A misuse of the [`Builder`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
@@ -55,10 +57,7 @@ pub struct Builder {
     pub(crate) layout: Layout,
     pub(crate) resources: Resources,
     pub(crate) code: Code,
-    /// Each constant once, by its integer type and bits.
-    interned: HashMap<(u64, Type), Value>,
-    /// The same constants in the order in which they were made.
-    pub(crate) constants: Vec<Value>,
+    pub(crate) constants: Constants,
     /// What [`global_address`](Self::global_address) has made, in order.
     pub(crate) global_addresses: Vec<Value>,
     numbering: Numbering,
@@ -84,8 +83,7 @@ impl Builder {
             layout,
             resources: Resources::default(),
             code: Code::default(),
-            interned: HashMap::new(),
-            constants: Vec::new(),
+            constants: Constants::default(),
             global_addresses: Vec::new(),
             numbering: Numbering::default(),
             variables: Variables::default(),
@@ -104,7 +102,6 @@ impl Builder {
             layout,
             resources,
             code,
-            interned,
             constants,
             global_addresses,
             numbering,
@@ -117,7 +114,6 @@ impl Builder {
         (*layout, *guarded, *body_end, *error) = (new_layout, 0, None, None);
         resources.clear();
         code.clear();
-        interned.clear();
         constants.clear();
         global_addresses.clear();
         numbering.clear();
@@ -141,8 +137,11 @@ impl Builder {
     }
 
     /// The first misuse so far, or the limit that has been passed.
+    #[inline]
     pub fn status(&self) -> Result<(), BuildError> {
-        self.error.map_or(Ok(()), Err)?;
+        if let Some(error) = &self.error {
+            return Err(*error);
+        }
         Ok(Limit::Instructions.check(self.size())?)
     }
 
@@ -152,25 +151,29 @@ impl Builder {
     }
 
     /// The constant of scalar type `ty` with the low bits of `bits`.
+    #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        if let Err(error) = Opcode::Constant.check(ty, &[]) {
-            return self.fail(error);
+        match self.constants.find_common(ty.as_integer(), bits) {
+            Some(value) => value.view(ty),
+            None => self.intern(ty, bits),
         }
-        let (stored, bits) = (ty.as_integer(), bits & ty.mask());
-        let value = self.interned.entry((bits, stored)).or_insert_with(|| {
-            let value = self.code.push_constant(stored, bits);
-            self.constants.push(value);
-            value
-        });
-        value.view(ty)
+    }
+
+    fn intern(&mut self, ty: Type, bits: u64) -> Value {
+        match Opcode::Constant.check(ty, &[]) {
+            Ok(()) => self.constants.intern(&mut self.code, ty.as_integer(), bits & ty.mask()).view(ty),
+            Err(error) => self.fail(error),
+        }
     }
 
     /// A Boolean constant.
+    #[inline]
     pub fn bool(&mut self, value: bool) -> Value {
         self.constant(Type::BOOL, value.into())
     }
 
     /// A 32-bit integer constant.
+    #[inline]
     pub fn u32(&mut self, value: u32) -> Value {
         self.constant(Type::U32, value.into())
     }
@@ -181,6 +184,7 @@ impl Builder {
     }
 
     /// A 32-bit float constant.
+    #[inline]
     pub fn f32(&mut self, value: f32) -> Value {
         self.constant(Type::F32, value.to_bits().into())
     }
@@ -239,7 +243,7 @@ impl Builder {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn build<const N: usize>(
         &mut self,
         opcode: Opcode,
@@ -251,17 +255,23 @@ impl Builder {
     }
 
     /// Inlined into each opcode's method, where the check and the choice of path cost next to nothing.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn build_from(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
         if opcode.check(ty, operands).is_err() {
-            return self.build_by_components(opcode, ty, imm, operands);
+            // The copy lets the operands stay in registers on the other paths.
+            return self.build_by_components(opcode, ty, imm, &Operands::from_slice(operands));
         }
-        let inst = self.code.make(opcode, ty, imm, operands.iter().copied());
+        let inst = self.code.make_from(opcode, ty, imm, operands);
         if opcode.effect() > Effect::Guarded {
             self.guarded += 1;
             self.code.push(inst)
-        } else if fold::has_rules(opcode) || operands.iter().all(|operand| operand.is_constant()) {
+        } else if operands.iter().all(|operand| operand.is_constant()) {
+            self.fold_constants(inst)
+        } else if fold::has_rules(opcode) {
             self.fold(inst)
+        } else if matches!(opcode, Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FFma) {
+            // These are half of a shader, and the guest's compiler has left no two of them equal.
+            self.code.push(inst)
         } else {
             self.number(inst)
         }
@@ -272,7 +282,7 @@ impl Builder {
     fn build_by_components(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
         let lanes = operands.iter().map(|operand| operand.ty().lanes()).max().unwrap_or(1);
         let fits = |operand: &Value| [1, lanes].contains(&operand.ty().lanes());
-        let scalars: smallvec::SmallVec<[Value; 4]> =
+        let scalars: Operands =
             operands.iter().map(|operand| operand.view(operand.ty().scalar())).collect();
         let by_components = lanes > 1 && opcode.effect() != Effect::Write && operands.iter().all(fits);
         if !by_components || opcode.check(ty.scalar(), &scalars).is_err() {
@@ -284,13 +294,14 @@ impl Builder {
                 1 => operand,
                 _ => self.extract(operand, lane as u32),
             };
-            let scalars: smallvec::SmallVec<[Value; 4]> = operands.iter().map(pick).collect();
+            let scalars: Operands = operands.iter().map(pick).collect();
             *component = self.instruction(opcode, ty.scalar(), imm, &scalars);
         }
         self.construct(&components[..lanes])
     }
 
     /// Appends `inst`, unless an equal instruction dominates this point.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&mut self, inst: Inst) -> Value {
         self.guarded += u32::from(inst.opcode.effect() != Effect::Pure);
         self.numbering.find_or_push(&mut self.code, inst)

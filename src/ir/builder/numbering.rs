@@ -1,7 +1,7 @@
 //! Value numbering: finds an equal instruction that dominates the point being built.
 //!
-//! The table is direct-mapped, so a lookup is one probe, and it may forget. It is never cleared: an entry counts only
-//! if the instruction that it names equals the one that is sought, and such an instruction has written the entry.
+//! The table is direct-mapped, so a lookup is one probe, and it may forget. It is never cleared: the entries of earlier
+//! programs have other tags.
 
 use super::Builder;
 use crate::ir::{Code, Inst, Value};
@@ -12,9 +12,34 @@ const ENTRIES: usize = 1024;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Region(u32);
 
+/// The hash of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Key(u64);
+
+impl Key {
+    /// Fibonacci hashing.
+    #[inline]
+    pub fn of(bits: u64) -> Self {
+        Self(bits.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
+    fn position(self) -> usize {
+        (self.0 >> (64 - ENTRIES.ilog2())) as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Entry {
+    /// More bits of the key, mixed with the number of the program. It settles nearly every miss.
+    tag: u32,
+    index: u32,
+    region: Region,
+}
+
 #[derive(Debug)]
 pub(super) struct Numbering {
-    table: Box<[(u32, Region); ENTRIES]>,
+    table: Box<[Entry; ENTRIES]>,
+    programs: u32,
     is_open: Vec<bool>,
     open: Vec<Region>,
     current: Region,
@@ -22,13 +47,14 @@ pub(super) struct Numbering {
 
 impl Default for Numbering {
     fn default() -> Self {
-        let table = Box::new([(0, Region(0)); ENTRIES]);
-        Self { table, is_open: Vec::new(), open: Vec::new(), current: Region(0) }
+        let table = Box::new([Entry::default(); ENTRIES]);
+        Self { table, programs: 0, is_open: Vec::new(), open: Vec::new(), current: Region(0) }
     }
 }
 
 impl Numbering {
     pub fn clear(&mut self) {
+        self.programs = self.programs.wrapping_add(1);
         self.is_open.clear();
         self.open.clear();
         self.open_region();
@@ -50,23 +76,30 @@ impl Numbering {
     }
 
     #[inline]
-    pub fn find(&self, code: &Code, key: u32, is_equal: impl FnOnce(&Inst) -> bool) -> Option<usize> {
-        let (index, region) = self.table[key as usize % ENTRIES];
-        let found = code.insts.get(index as usize).is_some_and(is_equal);
-        (found && self.is_open.get(region.0 as usize) == Some(&true)).then_some(index as usize)
+    fn tag(&self, key: Key) -> u32 {
+        (key.0 >> 22) as u32 ^ self.programs
     }
 
     #[inline]
-    pub fn push(&mut self, code: &mut Code, key: u32, inst: Inst) -> Value {
+    pub fn find(&self, code: &Code, key: Key, is_equal: impl FnOnce(&Inst) -> bool) -> Option<usize> {
+        let Entry { tag, index, region } = self.table[key.position()];
+        let is_found = tag == self.tag(key)
+            && code.insts.get(index as usize).is_some_and(is_equal)
+            && self.is_open.get(region.0 as usize) == Some(&true);
+        is_found.then_some(index as usize)
+    }
+
+    #[inline]
+    pub fn push(&mut self, code: &mut Code, key: Key, inst: Inst) -> Value {
         let value = code.push(inst);
-        self.table[key as usize % ENTRIES] = (value.index() as u32, self.current);
+        self.table[key.position()] = Entry { tag: self.tag(key), index: value.index() as u32, region: self.current };
         value
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn find_or_push(&mut self, code: &mut Code, inst: Inst) -> Value {
         let [a, b, c] = inst.args.map(|arg| u64::from(arg.raw()));
-        let key = mix((a | b << 32) ^ (c << 13 | u64::from(inst.imm) << 40) ^ (inst.opcode as u64) << 24);
+        let key = Key::of((a | b << 32) ^ (c << 13 | u64::from(inst.imm) << 40) ^ (inst.opcode as u64) << 24);
         match self.find(code, key, |other| *other == inst) {
             Some(index) => Value::new(index, inst.ty),
             None => self.push(code, key, inst),
@@ -86,10 +119,4 @@ impl Builder {
     pub(crate) fn is_open(&self, region: Region) -> bool {
         self.numbering.is_open.get(region.0 as usize) == Some(&true)
     }
-}
-
-/// Fibonacci hashing.
-#[inline]
-pub(super) fn mix(bits: u64) -> u32 {
-    (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - ENTRIES.ilog2())) as u32
 }

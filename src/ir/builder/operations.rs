@@ -1,6 +1,6 @@
 //! The builder's methods for the rows of the opcode table that are marked `manual`, and for resources.
 
-use super::numbering::mix;
+use super::numbering::Key;
 use super::{BuildError, Builder};
 use crate::ir::signature::operand_types::{SCALAR, VECTOR};
 use crate::ir::{
@@ -73,7 +73,7 @@ impl Builder {
         if source.ty() == ty && components.iter().enumerate().all(is_part_of_source) {
             return source;
         }
-        let inst = self.code.make(Opcode::Construct, ty, 0, components.iter().copied());
+        let inst = self.code.make_from(Opcode::Construct, ty, 0, components);
         self.number(inst)
     }
 
@@ -122,15 +122,16 @@ impl Builder {
     #[inline]
     pub fn load_constant(&mut self, address: ConstantAddress) -> Value {
         let imm = address.pack() & !3;
-        if let Some(loaded) = self.find_constant_load(imm) {
-            return loaded;
-        }
-        if usize::from(address.slot) >= ConstantAddress::SLOTS {
+        self.find_constant_load(imm).unwrap_or_else(|| self.push_constant_load(imm))
+    }
+
+    fn push_constant_load(&mut self, imm: u32) -> Value {
+        if usize::from(ConstantAddress::unpack(imm).slot) >= ConstantAddress::SLOTS {
             return self.fail(BuildError::Structure("there is no constant buffer in that slot"));
         }
         let row = self.number(Inst::new(Opcode::ConstantRow, Type::F32.vector(4), imm & !15, []));
         let word = Inst::new(Opcode::LoadConstant, Type::F32, imm, [row]);
-        self.numbering.push(&mut self.code, mix(imm.into()), word)
+        self.numbering.push(&mut self.code, Key::of(imm.into()), word)
     }
 
     /// Makes the body use the constant words that have been loaded before it, instead of loading them again.
@@ -149,7 +150,7 @@ impl Builder {
     fn find_constant_load(&self, address: u32) -> Option<Value> {
         let is_equal = |inst: &Inst| (inst.opcode, inst.imm) == (Opcode::LoadConstant, address);
         self.numbering
-            .find(&self.code, mix(address.into()), is_equal)
+            .find(&self.code, Key::of(address.into()), is_equal)
             .map(|index| Value::new(index, Type::F32))
     }
 

@@ -20,6 +20,7 @@ impl Variable {
 const FROZEN: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
 pub(super) struct Slot {
     /// Always viewed as the variable's type.
     pub value: Value,
@@ -115,7 +116,7 @@ impl Builder {
         let value = self.constant(ty, 0);
         let Variables { slots, scope, open_loops, .. } = &mut self.variables;
         let first = Variable(slots.len() as u32);
-        slots.resize(slots.len() + count, Slot { value, scope: *scope, loops: *open_loops, row: 0 });
+        slots.extend(std::iter::repeat_n(Slot { value, scope: *scope, loops: *open_loops, row: 0 }, count));
         first
     }
 
@@ -128,7 +129,7 @@ impl Builder {
     #[inline]
     pub fn get(&mut self, variable: Variable) -> Value {
         match self.variables.slots.get(variable.0 as usize) {
-            Some(slot) if slot.loops == self.variables.open_loops || slot.loops == FROZEN => slot.value,
+            Some(slot) if slot.loops >= self.variables.open_loops => slot.value,
             _ => self.carry_into_loops(variable),
         }
     }
@@ -136,6 +137,15 @@ impl Builder {
     /// Assigns `value`, whose bits are kept if it is of the other type of the variable's width.
     #[inline]
     pub fn set(&mut self, variable: Variable, value: Value) {
+        match self.variables.slots.get_mut(variable.0 as usize) {
+            Some(slot) if slot.scope == self.variables.scope && value.has_width_of(slot.value) => {
+                slot.value = value.view(slot.value.ty());
+            }
+            _ => self.set_first_in_scope(variable, value),
+        }
+    }
+
+    fn set_first_in_scope(&mut self, variable: Variable, value: Value) {
         let ty = self.get(variable).ty();
         if value.ty().as_integer() == ty.as_integer() && ty != Type::VOID {
             self.variables.assign(variable, value.view(ty));
@@ -146,7 +156,7 @@ impl Builder {
     }
 
     /// Gives `variable` a phi in each open loop that has not touched it yet, outermost first.
-    #[inline(never)]
+    #[cold]
     fn carry_into_loops(&mut self, variable: Variable) -> Value {
         let open_loops = self.variables.open_loops;
         let Some(slot) =

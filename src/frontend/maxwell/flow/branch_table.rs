@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::graph::Test;
-use crate::frontend::maxwell::code::{Code, instruction_at, instructions};
+use crate::frontend::maxwell::code::{Code, instruction_at};
 use crate::frontend::maxwell::isa::{
     BoolOp, ConditionCode, ConstantMode, Instruction, IntCompare, LogicOp, Operand, Pred, Reg, decode, guard,
     predicates_written, register_written,
@@ -111,7 +111,7 @@ pub fn trace(
         is_in_reach.then_some(Stretch { code: start..code.end, outcome: *outcome })
     };
     for stretch in path.iter().map_while(clip).collect::<Vec<_>>().into_iter().rev() {
-        instructions(stretch.code).for_each(|address| trace.execute(code.word(address)));
+        code.instructions(stretch.code).for_each(|(_, word)| trace.execute(word));
         if let Some((Test::Guest { pred, flags: ConditionCode::True, .. }, held)) = stretch.outcome {
             trace.assume(pred, held);
         }

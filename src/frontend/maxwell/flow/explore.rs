@@ -22,6 +22,8 @@ use crate::limits::Limit;
 /// How many jumps to jumps an edge is led past.
 const MOST_HOPS: usize = 4;
 
+const SPAN_SIZE: u32 = 32 * BUNDLE_SIZE as u32;
+
 /// A node of guest code, and how it was found.
 #[derive(Clone, Copy, Debug)]
 struct Visit {
@@ -40,8 +42,9 @@ pub struct Explorer {
     stacks: Stacks,
     visits: Vec<Visit>,
     visit_at: HashMap<(u32, Stack), u32>,
-    /// By word: whether a node starts there, and a node that has been found to run through it.
+    /// By word: whether a node starts there.
     starts: BitVec,
+    /// By span: a node that has been found to run into it.
     scanned_by: Vec<NodeId>,
 }
 
@@ -154,25 +157,25 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// The address of the first word from `start` on that is no plain instruction. No word is looked at twice.
+    /// The address of the first word from `start` on that is no plain instruction.
+    ///
+    /// Each span of code remembers a node that runs through it, so that many entries to one stretch cost no more.
     fn scan(&mut self, node: NodeId, start: u32) -> Result<u32> {
         let mut address = start;
         loop {
-            let word = self.code.fetch(self.guest, address)?;
-            if Opcode::of(word).is_none_or(Transfer::has_opcode) {
-                return Ok(address);
-            }
-            let (scanned_by, index) = (&mut self.memory.scanned_by, word_index(address));
-            if index >= scanned_by.len() {
-                scanned_by.resize((index + 1).next_power_of_two(), NodeId::default());
-            }
-            if let Some(earlier) =
-                self.graph.get(scanned_by[index]).filter(|other| other.code.contains(&address))
-            {
+            self.code.fetch(self.guest, address)?;
+            let span = address / SPAN_SIZE + 1;
+            let is_last = |word| Opcode::of(word).is_none_or(Transfer::has_opcode);
+            address = match self.code.find(address..span * SPAN_SIZE, is_last) {
+                Ok(found) => return Ok(found),
+                Err(next) => next,
+            };
+            let scanned_by = &mut self.memory.scanned_by;
+            scanned_by.resize(scanned_by.len().max(span as usize + 1), NodeId::default());
+            let earlier = std::mem::replace(&mut scanned_by[span as usize], node);
+            if let Some(earlier) = self.graph.get(earlier).filter(|other| other.code.contains(&address)) {
                 return Ok(earlier.code.end);
             }
-            scanned_by[index] = node;
-            address = instruction_after(address);
         }
     }
 

@@ -88,6 +88,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Translates one instruction that does not branch.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn instruction(&mut self, instruction: Instruction) -> Result<()> {
         match instruction {
             // Attributes, system registers and geometry

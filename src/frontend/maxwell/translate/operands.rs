@@ -82,7 +82,7 @@ impl Translator<'_> {
     }
 
     /// A register, constant or immediate as an integer.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn operand(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Reg(reg) => self.reg(reg),
@@ -92,7 +92,7 @@ impl Translator<'_> {
     }
 
     /// A register, constant or immediate as a float.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn foperand(&mut self, operand: Operand) -> Value {
         self.operand(operand).view(Type::F32)
     }

@@ -95,7 +95,7 @@ impl Translator<'_> {
     }
 
     /// The sum of two terms, each of which may be `negated`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in super::super) fn float_sum(
         &mut self,
         terms: [Value; 2],
@@ -115,7 +115,7 @@ impl Translator<'_> {
     }
 
     /// The product of two factors and 2 to the power of `scale`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn float_product(&mut self, factors: [Value; 2], scale: i32, mode: FloatMode) -> Value {
         let native = |ir: &mut Builder, [mut a, b]: [Value; 2]| {
             if scale != 0 {
@@ -130,7 +130,7 @@ impl Translator<'_> {
     }
 
     /// `a * b + c`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn float_multiply_add(&mut self, [a, b, c]: [Value; 3], mode: FloatMode) -> Value {
         let [a, b] = if mode.flush == FlushMode::Fmz { self.zero_if_any_is([a, b], [a, b]) } else { [a, b] };
         self.float_operation(
@@ -142,6 +142,7 @@ impl Translator<'_> {
     }
 
     /// For `.FMZ`: `values`, or zeros if a factor is zero or denormal.
+    #[cold]
     fn zero_if_any_is<const N: usize>(&mut self, factors: [Value; 2], values: [Value; N]) -> [Value; N] {
         let (ir, ty) = (&mut *self.ir, factors[0].ty());
         let [least, zero] = [Format::of(ty).least_normal(), 0].map(|bits| ir.constant(ty, bits));
@@ -151,23 +152,20 @@ impl Translator<'_> {
     }
 
     /// The host's `native` operation where that does what `mode` asks for, and otherwise the `emulated` one.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn float_operation<const N: usize>(
         &mut self,
         operands: [Value; N],
         mode: FloatMode,
-        native: impl FnOnce(&mut Builder, [Value; N]) -> Value,
+        native: impl Fn(&mut Builder, [Value; N]) -> Value,
         emulated: impl FnOnce(&mut Builder, [Value; N], Rounding) -> Value,
     ) -> Value {
         let treatment = self.rounding_treatment(operands[0].ty(), mode);
-        let ir = &mut *self.ir;
-        let operands = treatment.flushed(ir, operands);
-        let result = if mode.rounding == isa::Rounding::NearestEven && treatment != Treatment::Keep {
-            native(ir, operands)
-        } else {
-            emulated(ir, operands, mode.rounding.into())
-        };
-        finish(ir, result, treatment, mode.saturate)
+        if mode.rounding != isa::Rounding::NearestEven || treatment != Treatment::Native {
+            return treated_operation(self.ir, operands, mode, treatment, native, emulated);
+        }
+        let result = native(self.ir, operands);
+        finish(self.ir, result, treatment, mode.saturate)
     }
 
     /// As [`denormal_treatment`](Self::denormal_treatment). Directed rounding is emulated, whatever the host's mode.
@@ -182,10 +180,10 @@ impl Translator<'_> {
     }
 
     /// A 32-bit float source.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn single(&mut self, source: impl Into<Operand>, negated: bool, absolute: bool) -> Value {
         let float = self.foperand(source.into());
-        with_sign(self.ir, float, negated, absolute)
+        with_sign(self.ir, float, negated, absolute).view(Type::F32)
     }
 
     /// A 64-bit float source.
@@ -207,7 +205,7 @@ impl Translator<'_> {
     }
 
     /// Writes a result of 32 or 64 bits, and the flags that describe it if `sets_cc`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in super::super) fn write_float(&mut self, dest: Reg, float: Value, sets_cc: bool) {
         if float.ty() == Type::F64 {
             self.set_reg_pair(dest, float);
@@ -218,6 +216,25 @@ impl Translator<'_> {
             self.set_float_flags(float);
         }
     }
+}
+
+/// An operation whose rounding or denormals are not the host's.
+#[cold]
+fn treated_operation<const N: usize>(
+    ir: &mut Builder,
+    operands: [Value; N],
+    mode: FloatMode,
+    treatment: Treatment,
+    native: impl Fn(&mut Builder, [Value; N]) -> Value,
+    emulated: impl FnOnce(&mut Builder, [Value; N], Rounding) -> Value,
+) -> Value {
+    let operands = treatment.flushed(ir, operands);
+    let result = if mode.rounding == isa::Rounding::NearestEven && treatment != Treatment::Keep {
+        native(ir, operands)
+    } else {
+        emulated(ir, operands, mode.rounding.into())
+    };
+    finish(ir, result, treatment, mode.saturate)
 }
 
 /// `float`, `|float|`, or the negation of one of those.

@@ -41,7 +41,7 @@ impl State {
 
 impl Translator<'_> {
     /// Translates an instruction that computes, and refuses any other.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn compute(&mut self, instruction: Instruction) -> Result<()> {
         match instruction {
             Instruction::Mov(i) => self.mov(i),
