@@ -15,7 +15,8 @@ use reglaze_testkit::hosts::emit;
 const TARGETS: [(&str, Host); 2] = [("spirv", Host::DESKTOP), ("dxil", Host::D3D12)];
 
 /// Groups of fixtures, by their number of instructions.
-const SIZES: [(&str, std::ops::Range<usize>); 3] = [("small", 0..100), ("medium", 100..1000), ("large", 1000..usize::MAX)];
+const SIZES: [(&str, std::ops::Range<usize>); 3] =
+    [("small", 0..100), ("medium", 100..1000), ("large", 1000..usize::MAX)];
 
 fn instructions(guest: &Guest) -> usize {
     (guest.code.len() - guest.header_size()) / 32 * 3
@@ -30,21 +31,30 @@ struct Group {
 impl Group {
     fn new(name: &'static str, is_member: impl Fn(&Guest, &Shader) -> bool) -> Self {
         let mut compiler = Compiler::new();
-        let translated = FIXTURES.iter().map(|fixture| (&fixture.guest, fixture.guest.translate(&mut compiler).unwrap()));
+        let translated =
+            FIXTURES.iter().map(|fixture| (&fixture.guest, fixture.guest.translate(&mut compiler).unwrap()));
         Self { name, shaders: translated.filter(|(guest, shader)| is_member(guest, shader)).collect() }
     }
 
     /// Times `run` on each shader, given its position, with one compiler for all.
-    fn time<T>(&self, criterion: &mut Criterion, name: &str, run: impl Fn(&mut Compiler, usize, &Guest, &Shader) -> T) {
+    fn time<T>(
+        &self,
+        criterion: &mut Criterion,
+        name: &str,
+        run: impl Fn(&mut Compiler, usize, &Guest, &Shader) -> T,
+    ) {
         let mut compiler = Compiler::new();
         let total = self.shaders.iter().map(|(guest, _)| instructions(guest) as u64).sum();
-        criterion.benchmark_group(self.name).throughput(Throughput::Elements(total)).bench_function(name, |bencher| {
-            bencher.iter(|| {
-                for (position, (guest, shader)) in self.shaders.iter().enumerate() {
-                    black_box(run(&mut compiler, position, guest, shader));
-                }
-            });
-        });
+        criterion.benchmark_group(self.name).throughput(Throughput::Elements(total)).bench_function(
+            name,
+            |bencher| {
+                bencher.iter(|| {
+                    for (position, (guest, shader)) in self.shaders.iter().enumerate() {
+                        black_box(run(&mut compiler, position, guest, shader));
+                    }
+                });
+            },
+        );
     }
 }
 
@@ -58,9 +68,15 @@ fn phases(criterion: &mut Criterion) {
         let group = Group::new(name, |guest, _| range.contains(&instructions(guest)));
         group.time(criterion, "translate", |compiler, _, guest, _| guest.translate(compiler).unwrap());
         for (target, host) in &TARGETS {
-            group.time(criterion, &format!("emit/{target}"), |compiler, _, _, shader| emit(compiler, shader, host).unwrap());
-            group.time(criterion, &format!("whole/{target}"), |compiler, _, guest, _| compile(compiler, guest, host));
-            group.time(criterion, &format!("cold/{target}"), |_, _, guest, _| compile(&mut Compiler::new(), guest, host));
+            group.time(criterion, &format!("emit/{target}"), |compiler, _, _, shader| {
+                emit(compiler, shader, host).unwrap()
+            });
+            group.time(criterion, &format!("whole/{target}"), |compiler, _, guest, _| {
+                compile(compiler, guest, host)
+            });
+            group.time(criterion, &format!("cold/{target}"), |_, _, guest, _| {
+                compile(&mut Compiler::new(), guest, host)
+            });
         }
     }
 }
@@ -107,7 +123,11 @@ fn text(criterion: &mut Criterion) {
 
 fn main() {
     let second = std::time::Duration::from_secs(1);
-    let mut criterion = Criterion::default().warm_up_time(second / 4).measurement_time(second).sample_size(20).configure_from_args();
+    let mut criterion = Criterion::default()
+        .warm_up_time(second / 4)
+        .measurement_time(second)
+        .sample_size(20)
+        .configure_from_args();
     [phases, presets, pipelines, text].iter().for_each(|group| group(&mut criterion));
     criterion.final_summary();
 }

@@ -30,10 +30,14 @@ fn measure(kernel: &Guest, host: &Host) -> Result<Cost, reglaze::Error> {
         let start = Instant::now();
         let memory = allocation_counter::measure(|| {
             let mut compiler = Compiler::new();
-            result = kernel.translate(&mut compiler).and_then(|shader| emit(&mut compiler, &shader, host)).map(drop);
+            result = kernel
+                .translate(&mut compiler)
+                .and_then(|shader| emit(&mut compiler, &shader, host))
+                .map(drop);
         });
         result?;
-        cost = Cost { seconds: cost.seconds.min(start.elapsed().as_secs_f64()), bytes: memory.bytes_max as f64 };
+        cost =
+            Cost { seconds: cost.seconds.min(start.elapsed().as_secs_f64()), bytes: memory.bytes_max as f64 };
     }
     Ok(cost)
 }
@@ -47,10 +51,14 @@ fn row(name: &str, kernels: &[Guest], host: &Host) -> bool {
             return false;
         }
     };
-    let growth = |of: fn(&Cost) -> f64| costs.windows(2).map(|pair| of(&pair[1]) / of(&pair[0])).fold(0.0, f64::max);
+    let growth =
+        |of: fn(&Cost) -> f64| costs.windows(2).map(|pair| of(&pair[1]) / of(&pair[0])).fold(0.0, f64::max);
     let (time, memory) = (growth(|cost| cost.seconds), growth(|cost| cost.bytes));
     let times: String = costs.iter().map(|cost| format!("{:>10.2}", 1e3 * cost.seconds)).collect();
-    println!("{name}{times}{:>9.1}{time:>7.1}x{memory:>7.1}x", costs[costs.len() - 1].bytes / f64::from(1 << 20));
+    println!(
+        "{name}{times}{:>9.1}{time:>7.1}x{memory:>7.1}x",
+        costs[costs.len() - 1].bytes / f64::from(1 << 20)
+    );
     time.max(memory) <= MOST_GROWTH
 }
 
@@ -63,7 +71,8 @@ fn main() -> ExitCode {
         for registers in LIVE_REGISTERS {
             let kernels = SIZES.map(|size| shape.kernel(size, registers));
             for (target, host) in [("spirv", Host::DESKTOP), ("dxil", Host::D3D12)] {
-                is_linear &= row(&format!("{:<12}{registers:>5} {target:<6}", format!("{shape:?}")), &kernels, &host);
+                is_linear &=
+                    row(&format!("{:<12}{registers:>5} {target:<6}", format!("{shape:?}")), &kernels, &host);
             }
         }
     }

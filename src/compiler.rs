@@ -142,7 +142,14 @@ impl Compiler {
         module
     }
 
-    fn run_backend(&mut self, shader: &Shader, host: &Host, state: &PipelineState, linkage: &Linkage, bindings: &mut dyn Bindings) -> Result<Module> {
+    fn run_backend(
+        &mut self,
+        shader: &Shader,
+        host: &Host,
+        state: &PipelineState,
+        linkage: &Linkage,
+        bindings: &mut dyn Bindings,
+    ) -> Result<Module> {
         let interface = &Interface::new(&shader.info, host, state, linkage)?;
         let context = Context { host, state, linkage, interface };
         let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;

@@ -2,8 +2,8 @@
 
 use crate::info::{Features, Info, Usage, Used};
 use crate::ir::{
-    Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, OpcodeSet, TypeSet, Patch, Program, Space, Stage,
-    SystemValue, TextureOperands, TextureUse, Type, Value, Width,
+    Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, OpcodeSet, Patch, Program, Space,
+    Stage, SystemValue, TextureOperands, TextureUse, Type, TypeSet, Value, Width,
 };
 
 /// More writable resources than this need [`Features::MANY_UAVS`].

@@ -160,22 +160,35 @@ impl DeadCode {
 
     fn copy_range(&mut self, draft: &Builder, mut range: Range<usize>, program: &mut Program) {
         let mut next_loop_phi = 0;
-        while let Some(index) = copy_plain(&draft.code.insts, &self.wanted, range.clone(), &mut self.copies, &mut program.code.insts) {
+        while let Some(index) = copy_plain(
+            &draft.code.insts,
+            &self.wanted,
+            range.clone(),
+            &mut self.copies,
+            &mut program.code.insts,
+        ) {
             range.start = index + 1;
             let inst = &draft.code.insts[index];
             match inst.opcode {
-                Opcode::Alias => self.copies.copy_within(2 * inst.args[0].index()..2 * inst.args[0].index() + 2, 2 * index),
+                Opcode::Alias => {
+                    self.copies.copy_within(2 * inst.args[0].index()..2 * inst.args[0].index() + 2, 2 * index)
+                }
                 Opcode::LoopPhi => {}
                 _ => self.copy(draft, index, program),
             }
-            while let Some(&(_, phi)) = self.loop_phis.get(next_loop_phi).filter(|(marker, _)| *marker as usize == index) {
+            while let Some(&(_, phi)) =
+                self.loop_phis.get(next_loop_phi).filter(|(marker, _)| *marker as usize == index)
+            {
                 self.copy(draft, phi as usize, program);
                 next_loop_phi += 1;
             }
             let mut live = range.clone().filter(|&next| self.is_live(next));
-            if !self.pending_casts.is_empty() && live.next().is_none_or(|next| draft.code.insts[next].opcode != Opcode::Phi) {
+            if !self.pending_casts.is_empty()
+                && live.next().is_none_or(|next| draft.code.insts[next].opcode != Opcode::Phi)
+            {
                 for (view, value) in self.pending_casts.drain(..).rev() {
-                    self.copies[view] = program.code.push(Inst::new(Opcode::Bitcast, other_view(value.ty()), 0, [value]));
+                    self.copies[view] =
+                        program.code.push(Inst::new(Opcode::Bitcast, other_view(value.ty()), 0, [value]));
                 }
             }
         }
@@ -256,14 +269,21 @@ fn mark_plain(insts: &[Inst], wanted: &mut [bool], range: Range<usize>) -> Optio
 /// Copies live instructions, up to the first that is structure, is pooled, names a resource or needs a cast, and gives
 /// that one. Like [`mark_plain`] it calls nothing, so that its loop stays in registers.
 #[inline(never)]
-fn copy_plain(insts: &[Inst], wanted: &[bool], range: Range<usize>, copies: &mut [Value], out: &mut Vec<Inst>) -> Option<usize> {
+fn copy_plain(
+    insts: &[Inst],
+    wanted: &[bool],
+    range: Range<usize>,
+    copies: &mut [Value],
+    out: &mut Vec<Inst>,
+) -> Option<usize> {
     let (insts, wanted) = (&insts[..range.end], &wanted.as_chunks::<2>().0[..range.end]);
     for index in range {
         let (inst, wanted) = (&insts[index], wanted[index]);
         if wanted == [false; 2] {
             continue;
         }
-        let is_plain = (Opcode::Select as u8..Opcode::Load as u8).contains(&(inst.opcode as u8)) && !inst.is_pooled();
+        let is_plain =
+            (Opcode::Select as u8..Opcode::Load as u8).contains(&(inst.opcode as u8)) && !inst.is_pooled();
         if !is_plain || wanted[usize::from(!inst.ty.is_float())] || out.len() == out.capacity() {
             return Some(index);
         }

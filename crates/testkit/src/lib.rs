@@ -1,9 +1,12 @@
 //! What reglaze's tests and fuzzers share.
 
 mod choices;
+pub mod fixtures;
+pub mod guest;
 pub mod hosts;
 pub mod ir;
 pub mod property;
+pub mod shapes;
 pub mod validator;
 
 pub use choices::Choices;

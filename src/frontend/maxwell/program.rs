@@ -134,7 +134,9 @@ impl Program<'_> {
                     }
                 }
                 self.translator.address = address;
-                let Ok(instruction) = decode(word) else { return Err(Error::InvalidInstruction { address, word }) };
+                let Ok(instruction) = decode(word) else {
+                    return Err(Error::InvalidInstruction { address, word });
+                };
                 self.translator.instruction(instruction)?;
             }
             self.translator.ir.status()?;

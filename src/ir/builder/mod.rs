@@ -282,8 +282,7 @@ impl Builder {
     fn build_by_components(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
         let lanes = operands.iter().map(|operand| operand.ty().lanes()).max().unwrap_or(1);
         let fits = |operand: &Value| [1, lanes].contains(&operand.ty().lanes());
-        let scalars: Operands =
-            operands.iter().map(|operand| operand.view(operand.ty().scalar())).collect();
+        let scalars: Operands = operands.iter().map(|operand| operand.view(operand.ty().scalar())).collect();
         let by_components = lanes > 1 && opcode.effect() != Effect::Write && operands.iter().all(fits);
         if !by_components || opcode.check(ty.scalar(), &scalars).is_err() {
             return opcode.check(ty, operands).map_or_else(|error| self.fail(error), |()| Value::NONE);

@@ -92,7 +92,8 @@ impl Numbering {
     #[inline]
     pub fn push(&mut self, code: &mut Code, key: Key, inst: Inst) -> Value {
         let value = code.push(inst);
-        self.table[key.position()] = Entry { tag: self.tag(key), index: value.index() as u32, region: self.current };
+        self.table[key.position()] =
+            Entry { tag: self.tag(key), index: value.index() as u32, region: self.current };
         value
     }
 
