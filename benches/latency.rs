@@ -98,7 +98,8 @@ fn pipelines(criterion: &mut Criterion) {
     let vertex = of_stage("vertex", Stage::Vertex);
     let plain = PipelineState::default();
     let alpha_test = Some(AlphaTest { relation: Relation::GREATER, reference: 0.5 });
-    let changed = PipelineState { alpha_test, y_negate: true, ..PipelineState::default() };
+    let mut changed = PipelineState::default();
+    (changed.alpha_test, changed.y_negate) = (alpha_test, true);
     for (target, host) in &TARGETS {
         for (name, state) in [("plain", &plain), ("alpha-test", &changed)] {
             fragment.time(criterion, &format!("{name}/{target}"), |compiler, _, _, shader| {
