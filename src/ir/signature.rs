@@ -121,20 +121,26 @@ impl Opcode {
     }
 }
 
-/// A set of opcodes.
-#[derive(Clone, Copy, PartialEq, Eq, Default)]
-pub struct OpcodeSet([u64; Opcode::ALL.len().div_ceil(64)]);
+/// A set of opcodes. It has a byte for each, since every instruction of a program is added.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct OpcodeSet([bool; Opcode::ALL.len()]);
+
+impl Default for OpcodeSet {
+    fn default() -> Self {
+        Self([false; Opcode::ALL.len()])
+    }
+}
 
 impl OpcodeSet {
     /// Adds `opcode`.
     #[inline]
     pub const fn insert(&mut self, opcode: Opcode) {
-        self.0[opcode as usize / 64] |= 1 << (opcode as usize % 64);
+        self.0[opcode as usize] = true;
     }
 
     /// Whether `opcode` is in the set.
     pub const fn contains(&self, opcode: Opcode) -> bool {
-        self.0[opcode as usize / 64] >> (opcode as usize % 64) & 1 != 0
+        self.0[opcode as usize]
     }
 
     /// The opcodes in the set, in the table's order.

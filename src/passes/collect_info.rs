@@ -2,54 +2,51 @@
 
 use crate::info::{Features, Info, Usage, Used};
 use crate::ir::{
-    Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, OpcodeSet, Patch, Program, Space,
-    Stage, SystemValue, TextureOperands, TextureUse, Type, TypeSet, Value, Width,
+    Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, Patch, Program, Space, Stage,
+    SystemValue, TextureOperands, TextureUse, Type, TypeSet, Value, Width,
 };
 
 /// More writable resources than this need [`Features::MANY_UAVS`].
 const FEW_UAVS: u64 = 8;
 
-/// What `program` uses.
-pub fn collect_shader_info(program: &Program) -> Info {
+/// Replaces `info` with what `program` uses.
+pub fn collect_shader_info(program: &Program, info: &mut Info) {
     let resources = program.resources();
-    let mut info = Info {
-        stage: program.layout().stage,
-        storage_buffers: unused(&resources.storage_buffers).collect(),
-        textures: unused(&resources.textures).collect(),
-        images: unused(&resources.images).collect(),
-        ..Info::default()
-    };
-    let (mut opcodes, mut types) = (OpcodeSet::default(), TypeSet::default());
-    for inst in &program.code().insts()[1..] {
-        opcodes.insert(inst.opcode);
+    *info = Info { stage: program.layout().stage, ..Info::default() };
+    info.storage_buffers.extend(unused(&resources.storage_buffers));
+    info.textures.extend(unused(&resources.textures));
+    info.images.extend(unused(&resources.images));
+    let insts = &program.code().insts()[1..];
+    let mut types = TypeSet::default();
+    for inst in insts {
+        info.opcodes.insert(inst.opcode);
         types = types.with(inst.ty);
-        if inst.opcode == Opcode::LoadConstant {
-            let ConstantAddress { slot, offset } = inst.immediate();
-            read_constants(&mut info, slot.into(), u32::from(offset) + 4);
-        } else if inst.opcode as u8 >= Opcode::FConvert as u8 || inst.ty == Type::F64 {
-            // The table lists arithmetic first, and only that on doubles says more than its opcode and type do.
-            visit(&mut info, program, inst);
+        // The table lists arithmetic first, which says no more than its opcodes and types do.
+        if inst.opcode as u8 >= Opcode::LoadAttribute as u8 {
+            visit(info, program, inst);
         }
     }
-    (info.opcodes, info.types) = (opcodes, types);
-    summarize(&mut info, program);
-    info
+    info.types = types;
+    if types.contains(Type::F64) && insts.iter().any(needs_double_extensions) {
+        info.features |= Features::DOUBLE_EXTENSIONS;
+    }
+    summarize(info, program);
 }
 
 fn unused<T: Copy>(resources: &[T]) -> impl Iterator<Item = Used<T>> {
     resources.iter().map(|&resource| Used { resource, usage: Usage::empty() })
 }
 
+fn needs_double_extensions(inst: &Inst) -> bool {
+    use Opcode::*;
+    matches!(inst.opcode, FFma | FDiv | SignedToFloat | UnsignedToFloat | FloatToSigned | FloatToUnsigned)
+        && (inst.ty == Type::F64 || inst.args[0].ty() == Type::F64)
+}
+
 fn visit(info: &mut Info, program: &Program, inst: &Inst) {
     use Opcode::*;
     let layout = program.layout();
     match inst.opcode {
-        FFma | FDiv | SignedToFloat | UnsignedToFloat | FloatToSigned | FloatToUnsigned
-            if inst.ty == Type::F64 || inst.args[0].ty() == Type::F64 =>
-        {
-            info.features |= Features::DOUBLE_EXTENSIONS;
-        }
-
         LoadAttribute | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
             info.loads.insert_word(inst.imm as u8);
         }
@@ -75,6 +72,10 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
         DrawValue => info.draw_values |= 1 << (inst.imm % 32),
         EmitVertex | EndPrimitive => info.streams |= 1 << (inst.imm % 4),
 
+        LoadConstant => {
+            let ConstantAddress { slot, offset } = inst.immediate();
+            read_constants(info, slot.into(), u32::from(offset) + 4);
+        }
         LoadConstantIndexed => {
             read_constants(info, inst.imm, ConstantAddress::BUFFER_SIZE);
             info.indexed_constant_buffers |= 1 << (inst.imm % 32);

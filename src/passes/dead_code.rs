@@ -249,9 +249,10 @@ impl DeadCode {
 /// select or pooled, and gives that one.
 #[inline(never)]
 fn mark_plain(insts: &[Inst], wanted: &mut [bool], range: Range<usize>) -> Option<usize> {
-    let wanted = &mut wanted[..2 * insts.len()];
-    for (index, inst) in insts[..range.end].iter().enumerate().skip(range.start).rev() {
-        if wanted[2 * index..][..2] == [false; 2] {
+    let (insts, wanted) = (&insts[..range.end], &mut wanted[..2 * insts.len()]);
+    for index in range.rev() {
+        let inst = &insts[index];
+        if wanted.as_chunks().0[index] == [false; 2] {
             if !inst.opcode.effect().is_root() {
                 continue;
             }

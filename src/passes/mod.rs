@@ -112,7 +112,7 @@ impl Passes {
         if self.is_foreign || cfg!(debug_assertions) {
             self.program.verify()?;
         }
-        self.info = collect_shader_info(&self.program);
+        collect_shader_info(&self.program, &mut self.info);
         Ok(())
     }
 }

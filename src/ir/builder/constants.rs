@@ -11,21 +11,28 @@ const SMALL_WORDS: usize = 64;
 pub(crate) struct Constants {
     /// The small words and the two Booleans, which are found without hashing.
     common: [Value; SMALL_WORDS + 2],
-    others: HashMap<u128, Value>,
+    words: HashMap<u32, Value>,
+    others: HashMap<(u64, Type), Value>,
     /// All of them, in the order in which they were made.
     pub list: Vec<Value>,
 }
 
 impl Default for Constants {
     fn default() -> Self {
-        Self { common: [Value::NONE; SMALL_WORDS + 2], others: HashMap::new(), list: Vec::new() }
+        Self {
+            common: [Value::NONE; SMALL_WORDS + 2],
+            words: HashMap::new(),
+            others: HashMap::new(),
+            list: Vec::new(),
+        }
     }
 }
 
 impl Constants {
     pub fn clear(&mut self) {
-        let Self { common, others, list } = self;
+        let Self { common, words, others, list } = self;
         common.fill(Value::NONE);
+        words.clear();
         others.clear();
         list.clear();
     }
@@ -35,11 +42,12 @@ impl Constants {
         self.common[common_position(ty, bits)?].present()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, code: &mut Code, ty: Type, bits: u64) -> Value {
         let known = match common_position(ty, bits) {
             Some(position) => &mut self.common[position],
-            None => self.others.entry(u128::from(bits) | (ty.code() as u128) << 64).or_default(),
+            None if ty == Type::U32 => self.words.entry(bits as u32).or_default(),
+            None => self.others.entry((bits, ty)).or_default(),
         };
         if *known == Value::NONE {
             *known = code.push_constant(ty, bits);

@@ -155,10 +155,17 @@ impl Builder {
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         match self.constants.find_common(ty.as_integer(), bits) {
             Some(value) => value.view(ty),
+            None if ty.as_integer() == Type::U32 => self.intern_word(bits as u32).view(ty),
             None => self.intern(ty, bits),
         }
     }
 
+    #[inline(never)]
+    fn intern_word(&mut self, bits: u32) -> Value {
+        self.constants.intern(&mut self.code, Type::U32, bits.into())
+    }
+
+    #[inline(never)]
     fn intern(&mut self, ty: Type, bits: u64) -> Value {
         match Opcode::Constant.check(ty, &[]) {
             Ok(()) => self.constants.intern(&mut self.code, ty.as_integer(), bits & ty.mask()).view(ty),

@@ -116,7 +116,8 @@ impl Builder {
         let value = self.constant(ty, 0);
         let Variables { slots, scope, open_loops, .. } = &mut self.variables;
         let first = Variable(slots.len() as u32);
-        slots.extend(std::iter::repeat_n(Slot { value, scope: *scope, loops: *open_loops, row: 0 }, count));
+        let slot = Slot { value, scope: *scope, loops: *open_loops, row: 0 };
+        slots.extend((0..count).map(|_| slot));
         first
     }
 
