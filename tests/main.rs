@@ -2,6 +2,7 @@
 
 mod bindings;
 mod disassembly;
+mod instruction_support;
 mod dxil;
 mod hosts;
 mod recording;
