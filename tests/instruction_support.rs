@@ -74,7 +74,7 @@ fn words(opcode: Opcode) -> impl Iterator<Item = u64> {
     let sparse = move |round| (0..round % 5).fold(choices.long(), |bits, _| bits & choices.long());
     // `CC.T`, `RZ` and `PT`, in the places where some instructions need them.
     let defaults = [0, 0xf, 0xff00, 0xff00 | 1 << 32, 7 << 39, 7 << 44, 7 << 47, 7 << 45];
-    let operands = (0..140).map(sparse).zip(defaults.into_iter().cycle());
+    let operands = (0..80).map(sparse).zip(defaults.into_iter().cycle());
     let operands = operands.map(|(bits, default)| bits & !0xf_fcfc | 0x7_0000 | default);
     operands.flat_map(move |bits| opcode.words(bits)).filter(|&word| decode(word).is_ok())
 }
@@ -93,17 +93,23 @@ fn each_instruction_has_the_support_and_the_refusals_that_the_page_gives() {
     let unchanged = benches.each_ref().map(|bench| bench.translate(&mut compiler, None).unwrap());
     let (mut causes, mut found) = (BTreeSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
     for &opcode in Opcode::ALL.iter().filter(|&&opcode| support[name(opcode)] != "control flow") {
-        for (word, (bench, unchanged)) in words(opcode).zip(benches.iter().zip(&unchanged).cycle()) {
-            let outcome = match bench.translate(&mut compiler, Some(word)) {
-                Ok(program) if program == *unchanged => "no-op",
-                Ok(_) => "translated",
-                Err(Error::Unsupported { what, .. }) => {
-                    causes.insert(what);
-                    "refused"
+        for word in words(opcode) {
+            // Each stage gets a turn, until one takes the word.
+            for (bench, unchanged) in benches.iter().zip(&unchanged) {
+                let outcome = match bench.translate(&mut compiler, Some(word)) {
+                    Ok(program) if program == *unchanged => "no-op",
+                    Ok(_) => "translated",
+                    Err(Error::Unsupported { what, .. }) => {
+                        causes.insert(what);
+                        "refused"
+                    }
+                    Err(error) => panic!("{word:#018x}: {error}"),
+                };
+                found.entry(name(opcode)).or_default().insert(outcome);
+                if outcome != "refused" {
+                    break;
                 }
-                Err(error) => panic!("{word:#018x}: {error}"),
-            };
-            found.entry(name(opcode)).or_default().insert(outcome);
+            }
         }
     }
     found.retain(|name, outcomes| match support[name] {

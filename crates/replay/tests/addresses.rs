@@ -131,13 +131,19 @@ fn a_pointer_is_traced_through_local_and_shared_memory() {
 
 #[test]
 fn a_register_that_held_another_pointer_does_not_confuse_a_guarded_access() {
-    let text =
-        "S2R R0, SR_TID.X; ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV R2, c[0x0][0x310]; MOV R3, c[0x0][0x314]
-        LDG.E R4, [R2]; @P0 IADD R2.CC, R0, c[0x0][0x320]; @P0 IADD.X R3, RZ, c[0x0][0x324]; IADD R4, R4, 0x1
-        @P0 STG.E [R2+0x4], R4; EXIT";
-    let info = translate(Stage::Compute, 2, text).info().clone();
-    let writes: Vec<_> = info.storage_buffers.iter().map(|buffer| buffer.usage.writes()).collect();
-    assert_eq!((writes, info.global_memory), (vec![false, true], Usage::empty()));
+    let own_word = "IADD R2.CC, R0, c[0x0][0x320]; @!P0 IADD.X R3, RZ, c[0x0][0x324]";
+    // The two guarded runs meet in selects, and then, with a load in the other arm, in phis.
+    for other_arm in ["", "@P0 LDG.E R4, [R8];"] {
+        let text = format!(
+            "S2R R0, SR_TID.X; ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV R8, c[0x0][0x310]; MOV R9, c[0x0][0x314]
+            LDG.E R4, [R8+0x4]; MOV R2, R8; MOV R3, R9; {other_arm} @!P0 {own_word}; IADD R4, R4, 0x1
+            @!P0 STG.E [R2+0x4], R4; IADD R4, R4, 0x1; @P0 RED.E.ADD [R2], R4; EXIT"
+        );
+        let info = translate(Stage::Compute, 2, &text).info().clone();
+        let uses = info.storage_buffers.iter().map(|used| (used.resource.descriptor.offset, used.usage - Usage::WORDS));
+        let expected = [(0x310, Usage::READ | Usage::WRITTEN | Usage::ATOMIC), (0x320, Usage::WRITTEN)];
+        assert_eq!((Vec::from_iter(uses), info.global_memory), (expected.into(), Usage::empty()));
+    }
 }
 
 #[test]

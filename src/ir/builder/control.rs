@@ -152,21 +152,6 @@ impl Builder {
         self.close(position, (!unmarked).then_some(Opcode::EndIf), selector);
     }
 
-    /// The arm of `value` that counts here, if it is a select on the condition of the innermost open `if`.
-    pub(crate) fn within_arm(&self, value: Value) -> Value {
-        let innermost = self.constructs.stack[..self.constructs.depth].last();
-        let Some(open) = innermost.filter(|open| matches!(open.kind, Kind::If | Kind::Else)) else {
-            return value;
-        };
-        let marker = &self.code.insts[open.marker];
-        match self.matches(value, Opcode::Select) {
-            Some([condition, a, b]) if condition == marker.args[0] => {
-                if marker.immediate::<bool>() == (open.kind == Kind::Else) { a } else { b }.view(value.ty())
-            }
-            _ => value,
-        }
-    }
-
     /// Starts a region that [`leave_if`](Self::leave_if) can jump to the end of.
     pub fn begin_block(&mut self) {
         let position = self.constructs.depth;

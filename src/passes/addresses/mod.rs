@@ -3,9 +3,11 @@
 //! An address that comes from one descriptor is bound to it after translation. Any other stays global: a host with
 //! device addresses follows it as it is, and for the rest it is [searched for](Search) among the known descriptors.
 
+mod guards;
 mod search;
 mod trace;
 
+use self::guards::Guards;
 use self::search::Search;
 use self::trace::{Traced, Tracer};
 use super::Unit;
@@ -16,6 +18,9 @@ use crate::ir::{Access, Builder, Immediate, Inst, Opcode, Space, StorageBuffer, 
 #[derive(Debug, Default)]
 pub struct Addresses {
     tracer: Tracer,
+    guards: Guards,
+    /// What is traced for each address, low word first.
+    words: Vec<[Value; 2]>,
     questions: Vec<Traced>,
 }
 
@@ -23,13 +28,14 @@ impl Addresses {
     /// Binds each [`Builder::global_address`] that comes from one descriptor, in place. The body must have ended.
     pub fn bind(&mut self, ir: &mut Builder) {
         let Some(&first) = ir.global_addresses.first() else { return };
-        self.tracer.clear();
-        self.questions.clear();
-        for &address in &ir.global_addresses {
-            let [low, high, _] = ir.code[address].args;
-            self.questions.push(self.tracer.ask([low, ir.resolve(high)]));
+        self.words.clear();
+        let words_of = |&address: &Value| [0, 1].map(|word| ir.code[address].args[word]);
+        self.words.extend(ir.global_addresses.iter().map(words_of));
+        self.trace(ir);
+        if self.questions.iter().any(|&traced| self.tracer.only_origin(traced).is_none()) {
+            self.guards.narrow(ir, &mut self.words);
+            self.trace(ir);
         }
-        self.tracer.solve(&ir.code, &ir.layout);
 
         // Each address lies before its accesses, with no other address between.
         let (mut position, mut bound) = (0, None);
@@ -52,6 +58,13 @@ impl Addresses {
             }
         }
         ir.share_hoisted_constants();
+    }
+
+    fn trace(&mut self, ir: &Builder) {
+        self.tracer.clear();
+        self.questions.clear();
+        self.questions.extend(self.words.iter().map(|&[low, high]| self.tracer.ask([low, ir.resolve(high)])));
+        self.tracer.solve(&ir.code, &ir.layout);
     }
 }
 

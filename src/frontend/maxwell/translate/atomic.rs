@@ -53,12 +53,7 @@ impl Translator<'_> {
 
     /// The value that is expected, and the one that replaces it.
     fn swap_operands(&mut self, sources: SwapSources, source: Reg, is_64: bool) -> [Value; 2] {
-        let registers = match sources {
-            SwapSources::Both => [source, source.offset(1 + u8::from(is_64))],
-            SwapSources::Comparand => [source, Reg::ZERO],
-            SwapSources::Replacement => [Reg::ZERO, source],
-        };
-        registers.map(|register| self.atomic_operand(register, is_64))
+        sources.registers(source, is_64).map(|register| self.atomic_operand(register, is_64))
     }
 
     fn atomic_operand(&mut self, register: Reg, is_64: bool) -> Value {

@@ -149,9 +149,7 @@ impl Translator<'_> {
 
     /// The low and the high word of `base + offset`.
     fn address_words(&mut self, base: Reg, offset: i32, wide: bool) -> [Value; 2] {
-        // An address that was made under the same guard must not be traced to what its registers held before.
-        let [low, high] = [base, if wide { base.offset(1) } else { Reg::ZERO }]
-            .map(|register| expr!(self.ir, within_arm({ self.reg(register) })));
+        let (low, high) = (self.reg(base), self.reg(if wide { base.offset(1) } else { Reg::ZERO }));
         if offset == 0 {
             return [low, high];
         }

@@ -101,6 +101,22 @@ impl AccessSize {
     }
 }
 
+impl SwapSources {
+    /// The registers of the value that is expected, and of the one that replaces it.
+    pub const fn registers(self, source: Reg, is_64: bool) -> [Reg; 2] {
+        match self {
+            Self::Both => [source, source.offset(1 + is_64 as u8)],
+            Self::Comparand => [source, Reg::ZERO],
+            Self::Replacement => [Reg::ZERO, source],
+        }
+    }
+
+    /// Whether the replacement should be in a register, but `RZ` stands in its place.
+    const fn overrun(self, source: Reg, is_64: bool) -> bool {
+        !matches!(self, Self::Comparand) && self.registers(source, is_64)[1].is_zero()
+    }
+}
+
 const OFFSET20: Bits = bits(28, 20).signed(20);
 const OFFSET24: Bits = bits(20, 24).signed(24);
 const OFFSET32: Bits = bits(20, 32);
@@ -257,7 +273,7 @@ instructions! {
         is_64: bool = bit(49);
         sparse: bool = NO, Sparse => YES;
         @reserved "base" if |i| i.sparse() && i.base().is_zero();
-        @reserved "source" if |i| i.sources() != SwapSources::Comparand && i.source().is_zero();
+        @reserved "source" if |i| i.sources().overrun(i.source(), i.is_64());
     }
 
     /// an atomic on global memory that returns nothing.
@@ -297,7 +313,7 @@ instructions! {
         sources: SwapSources = bits(28, 2);
         result: SwapResult = bits(53, 2);
         is_64: bool = bit(52);
-        @reserved "source" if |i| i.sources() != SwapSources::Comparand && i.source().is_zero();
+        @reserved "source" if |i| i.sources().overrun(i.source(), i.is_64());
     }
 
     /// orders this thread's accesses.
