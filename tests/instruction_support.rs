@@ -20,7 +20,8 @@ fn rows(heading: &str) -> Vec<Vec<&'static str>> {
 
 /// What the page says of each instruction.
 fn support() -> BTreeMap<&'static str, &'static str> {
-    let entries = |row: Vec<&'static str>| row[2].split(' ').map(move |name| (name.trim_matches('`'), row[1]));
+    let entries =
+        |row: Vec<&'static str>| row[2].split(' ').map(move |name| (name.trim_matches('`'), row[1]));
     rows("## Support").into_iter().flat_map(entries).collect()
 }
 
@@ -50,7 +51,10 @@ struct Bench {
 
 impl Bench {
     fn new(stage: Stage) -> Self {
-        let header = Header::new(stage).with_max_output_vertices(3).with_output_topology(OutputTopology::Points).with_threads_per_primitive(1);
+        let header = Header::new(stage)
+            .with_max_output_vertices(3)
+            .with_output_topology(OutputTopology::Points)
+            .with_threads_per_primitive(1);
         let header = match stage {
             Stage::Compute => Vec::new(),
             Stage::Fragment => header.with_interpolation(0x80, Interpolation::Flat).to_bytes().to_vec(),
@@ -72,8 +76,9 @@ impl Bench {
 fn words(opcode: Opcode) -> impl Iterator<Item = u64> {
     let mut choices = Choices::seeded(opcode as u64, 2000);
     let sparse = move |round| (0..round % 5).fold(choices.long(), |bits, _| bits & choices.long());
-    // `CC.T`, `RZ` and `PT`, in the places where some instructions need them.
-    let defaults = [0, 0xf, 0xff00, 0xff00 | 1 << 32, 7 << 39, 7 << 44, 7 << 47, 7 << 45];
+    // `CC.T`, `RZ`, `PT` and an attribute, in the places where some instructions need them.
+    let defaults =
+        [0, 0xf, 0xff00, 0xff00 | 1 << 32, 7 << 39, 7 << 44, 7 << 47 | 0x80 << 28 | 0xff00, 7 << 45];
     let operands = (0..80).map(sparse).zip(defaults.into_iter().cycle());
     let operands = operands.map(|(bits, default)| bits & !0xf_fcfc | 0x7_0000 | default);
     operands.flat_map(move |bits| opcode.words(bits)).filter(|&word| decode(word).is_ok())
@@ -140,10 +145,15 @@ fn each_control_flow_instruction_gets_to_its_target() {
     for jump in jumps {
         let code = assemble(&format!("{jump}; RTT; there: STS [RZ], RZ; EXIT")).unwrap();
         let shader = Compiler::new().translate(Stage::Compute, &mut Guest(code));
-        assert!(shader.as_ref().is_ok_and(|shader| shader.info().shared_memory.writes()), "{jump}: {shader:?}");
+        assert!(
+            shader.as_ref().is_ok_and(|shader| shader.info().shared_memory.writes()),
+            "{jump}: {shader:?}"
+        );
     }
-    let tested = jumps.iter().flat_map(|jump| jump.split("; ")).filter_map(|statement| statement.split(' ').next());
-    let listed = support().into_iter().filter(|&(_, support)| support == "control flow").map(|(name, _)| name);
+    let tested =
+        jumps.iter().flat_map(|jump| jump.split("; ")).filter_map(|statement| statement.split(' ').next());
+    let listed =
+        support().into_iter().filter(|&(_, support)| support == "control flow").map(|(name, _)| name);
     assert_eq!(BTreeSet::from_iter(listed), tested.collect());
 }
 

@@ -2,8 +2,8 @@
 
 mod bindings;
 mod disassembly;
-mod instruction_support;
 mod dxil;
 mod hosts;
+mod instruction_support;
 mod recording;
 mod spirv;

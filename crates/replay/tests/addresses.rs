@@ -140,7 +140,10 @@ fn a_register_that_held_another_pointer_does_not_confuse_a_guarded_access() {
             @!P0 STG.E [R2+0x4], R4; IADD R4, R4, 0x1; @P0 RED.E.ADD [R2], R4; EXIT"
         );
         let info = translate(Stage::Compute, 2, &text).info().clone();
-        let uses = info.storage_buffers.iter().map(|used| (used.resource.descriptor.offset, used.usage - Usage::WORDS));
+        let uses = info
+            .storage_buffers
+            .iter()
+            .map(|used| (used.resource.descriptor.offset, used.usage - Usage::WORDS));
         let expected = [(0x310, Usage::READ | Usage::WRITTEN | Usage::ATOMIC), (0x320, Usage::WRITTEN)];
         assert_eq!((Vec::from_iter(uses), info.global_memory), (expected.into(), Usage::empty()));
     }

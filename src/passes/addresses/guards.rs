@@ -36,7 +36,9 @@ impl Guards {
                 && let Some(&((condition, holds), is_over)) = self.open.last()
             {
                 let step = |&word: &Value| self.step(ir, word, (condition, holds != is_over));
-                *words = words.map(|word| std::iter::successors(Some(word), step).take(MOST_STEPS).last().unwrap_or(word));
+                *words = words.map(|word| {
+                    std::iter::successors(Some(word), step).take(MOST_STEPS).last().unwrap_or(word)
+                });
             }
         }
     }
@@ -46,11 +48,14 @@ impl Guards {
         match (ir.def(word).opcode, ir.operands(word)) {
             (Opcode::Select, &[chooser, a, b]) if chooser == condition => Some(if holds { a } else { b }),
             (Opcode::Phi, &[a, b]) => {
-                let marker = self.joins.partition_point(|&(marker, _)| marker < word.index()).checked_sub(1)?;
+                let marker =
+                    self.joins.partition_point(|&(marker, _)| marker < word.index()).checked_sub(1)?;
                 let (chooser, picks_first) = self.joins[marker].1?;
                 (chooser == condition).then_some(if holds == picks_first { a } else { b })
             }
-            (Opcode::IAdd, &[base, term]) if term.is_constant() || ir.as_constant_choice(term).is_some() => Some(base),
+            (Opcode::IAdd, &[base, term]) if term.is_constant() || ir.as_constant_choice(term).is_some() => {
+                Some(base)
+            }
             _ => None,
         }
     }
