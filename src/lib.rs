@@ -19,6 +19,7 @@ mod passes;
 mod pipeline;
 mod recording;
 mod scaling;
+mod vulkan;
 
 pub use bindings::{Binding, BindingTable, Bindings, Bound, Request, Resource, SequentialBindings};
 pub use compiler::{Compiler, Module, Shader};
@@ -34,3 +35,4 @@ pub use pipeline::{
 };
 pub use recording::{Answers, Recording};
 pub use scaling::{ScaleFlag, Scaling};
+pub use vulkan::VulkanDevice;

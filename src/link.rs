@@ -57,6 +57,17 @@ impl Compiler {
         Ok(modules)
     }
 
+    /// Joins the guest's two vertex programs, VertexA and VertexB, into one shader that runs them in that order.
+    ///
+    /// A generic attribute that `first` stores is what `second` loads, and stays an output unless `second` stores it too.
+    pub fn merge_vertex_shaders(&mut self, first: &Shader, second: &Shader) -> Result<Shader> {
+        if [first, second].iter().any(|shader| shader.info().stage != Stage::Vertex) {
+            return Err(Error::InvalidState("only vertex shaders can be merged"));
+        }
+        self.passes.merge((first.program(), first.info()), (second.program(), second.info()))?;
+        self.run_passes(&mut &[][..], second.code_size())
+    }
+
     /// A geometry shader that hands on all that it is passed: the stage that [`link`](Self::link) adds.
     pub fn passthrough_shader(&mut self) -> Result<Shader> {
         let passthrough = Some(AttributeMask::from_words([u32::MAX; 8]));

@@ -144,6 +144,8 @@ system_values! {
     DrawIndex: U32,
     /// -1 with [`PipelineState::y_negate`](crate::PipelineState::y_negate), or else 1.
     YDirection: F32,
+    /// A Maxwell fragment's place in the queue for its pixel. A pass turns the lock that uses it into an interlock.
+    OrderingTicket: U32,
 }
 
 impl SystemValue {
@@ -154,7 +156,7 @@ impl SystemValue {
             ThreadId | GroupId | ThreadIdInGroup | FlatThreadIdInGroup => matches!(stage, Stage::Compute),
             InvocationId => matches!(stage, Stage::TessControl | Stage::Geometry),
             InputVertices => matches!(stage, Stage::TessControl | Stage::TessEval | Stage::Geometry),
-            SampleId | SamplePosition | SampleMask => matches!(stage, Stage::Fragment),
+            SampleId | SamplePosition | SampleMask | OrderingTicket => matches!(stage, Stage::Fragment),
             BaseVertex | BaseInstance | DrawIndex => matches!(stage, Stage::Vertex),
             LaneId | YDirection => true,
         }

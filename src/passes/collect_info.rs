@@ -169,6 +169,12 @@ fn summarize(info: &mut Info, program: &Program) {
         || info.stage == Stage::TessControl && !info.stores.is_empty();
     info.local_memory_size = if info.local_memory.is_empty() { 0 } else { layout.local_memory_size };
     info.shared_memory_size = if info.shared_memory.is_empty() { 0 } else { layout.shared_memory_size };
+    if info.uses(BeginInterlock) {
+        // A critical section must see what the one before it wrote.
+        let buffers = info.storage_buffers.iter_mut().map(|buffer| &mut buffer.usage);
+        let usages = buffers.chain(info.images.iter_mut().map(|image| &mut image.usage));
+        usages.filter(|usage| usage.writes()).for_each(|usage| *usage |= Usage::COHERENT);
+    }
     if info.stage == Stage::Fragment {
         for (index, interpolation) in (0..).zip(&mut info.interpolation) {
             let vector = Attribute::Generic(index, 0);

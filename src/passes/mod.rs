@@ -10,11 +10,15 @@ mod descriptor_arrays;
 mod handles;
 mod host;
 mod indexed_attributes;
+mod interlock;
 mod lockstep;
+mod merge;
 mod pipeline;
 mod rewrite;
 mod texel_offsets;
 mod warps;
+
+use bitvec::vec::BitVec;
 
 use self::addresses::Addresses;
 use self::collect_info::collect_shader_info;
@@ -25,7 +29,7 @@ use crate::error::Result;
 use crate::guest::GuestState;
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
-use crate::ir::{Builder, Program};
+use crate::ir::{Builder, Program, SystemValue};
 use crate::pipeline::{Linkage, PipelineState};
 
 /// What the passes before emitting fit a shader to.
@@ -47,6 +51,7 @@ pub struct Passes {
     rewriter: Rewriter,
     addresses: Addresses,
     flattener: warps::Flattener,
+    from_ticket: BitVec,
     dead_code: DeadCode,
     divergence: host::Divergence,
     program: Program,
@@ -60,6 +65,9 @@ impl Passes {
         self.addresses.bind(&mut self.ir);
         self.finish_draft()?;
         let mut unit = Unit { passes: self, original: None };
+        if unit.info().reads(SystemValue::OrderingTicket) {
+            interlock::replace_lock(&mut unit)?;
+        }
         if handles::is_needed(unit.info()) {
             unit.rewrite(handles::TraceHandles(guest))?;
         }

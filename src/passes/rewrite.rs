@@ -56,6 +56,9 @@ pub trait Rewrite {
     /// Builds what comes before the instruction at `index` of the old program, which may be a marker or a phi.
     fn before(&mut self, _ir: &mut Builder, _code: &Code, _index: usize) {}
 
+    /// Builds what follows each loop.
+    fn after_loop(&mut self, _ir: &mut Builder) {}
+
     /// Builds what replaces `old`, and returns its value. It sees `Return`, but no phi or other marker.
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value>;
 }
@@ -216,6 +219,9 @@ impl Rewriter {
                 let Open { exit, has_else, .. } = self.open.pop().unwrap_or_default();
                 self.reachable = exit.edges > 0 || inst.opcode == Opcode::EndIf && !has_else;
                 self.read(exit, ir);
+                if inst.opcode == Opcode::EndLoop {
+                    pass.after_loop(ir);
+                }
             }
             _ => {}
         }

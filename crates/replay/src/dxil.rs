@@ -1,15 +1,17 @@
 //! Runs DXIL on Vulkan, through vkd3d-proton's translator.
 
-use anyhow::{Context, Result};
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, ensure};
 use dxil_spirv::binding::{
     Bindless, CbvVulkanBinding, D3dBinding, ResourceKind, SrvVulkanBinding, UavVulkanBinding, VulkanBinding,
-    VulkanDescriptorType, VulkanVertexInput,
+    VulkanDescriptorType, VulkanStreamOutput, VulkanVertexInput,
 };
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob};
-use reglaze::PipelineState;
-use reglaze::backend::dxil::check_link;
+use reglaze::backend::dxil::{SignatureKind, SignatureRow, check_link, signature, stream_output};
 use reglaze::ir::Stage;
+use reglaze::{Module, PipelineState};
 
 use crate::CompiledStage;
 
@@ -30,6 +32,7 @@ pub fn translate(stages: &mut [CompiledStage], state: &PipelineState) -> Result<
         if let Some(location) = patch_location.take() {
             converter.set_patch_location_offset(location);
         }
+        record_stream_output(&mut converter, module)?;
         converter.run().with_context(|| format!("dxil-spirv cannot translate the {stage:?} container"))?;
         if stage == Stage::TessControl {
             patch_location = Some(converter.patch_location_offset()?);
@@ -61,6 +64,35 @@ fn converter(blob: &ParsedBlob, state: &PipelineState) -> Result<Converter> {
     });
     converter.set_vertex_input_remapper(|input| Some(VulkanVertexInput { location: input.semantic_index }));
     Ok(converter)
+}
+
+/// The translator records an element of the signature whole and once, so not every declaration can be run.
+fn record_stream_output(converter: &mut Converter, module: &Module) -> Result<()> {
+    let container = module.to_bytes();
+    let outputs = signature(&container, SignatureKind::Output)?;
+    let (mut places, mut offsets) = (HashMap::new(), HashMap::new());
+    for entry in stream_output(module)? {
+        let end = offsets.entry(entry.output_slot).or_insert(0);
+        let offset = std::mem::replace(end, *end + 4 * u32::from(entry.component_count));
+        let Some(semantic) = entry.semantic else { continue };
+        let is_whole = |row: &SignatureRow| {
+            (row.name, row.index) == semantic && row.mask.count_ones() == u32::from(entry.component_count)
+        };
+        let buffer = module.feedback.iter().find(|buffer| buffer.buffer == entry.output_slot);
+        let stride = buffer.map_or(0, |buffer| buffer.stride);
+        let place =
+            VulkanStreamOutput { offset, stride, buffer_index: entry.output_slot.into(), enable: true };
+        let is_first = places.insert((semantic.0.to_owned(), semantic.1), place).is_none();
+        ensure!(
+            is_first && entry.stream == 0 && outputs.iter().any(is_whole),
+            "dxil-spirv cannot record {entry:?}"
+        );
+    }
+    let unrecorded = VulkanStreamOutput { offset: 0, stride: 0, buffer_index: 0, enable: false };
+    converter.set_stream_output_remapper(move |output| {
+        Some(places.get(&(output.semantic.clone(), output.semantic_index)).copied().unwrap_or(unrecorded))
+    });
+    Ok(())
 }
 
 fn place(d3d: &D3dBinding) -> VulkanBinding {

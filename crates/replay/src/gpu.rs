@@ -51,8 +51,4 @@ impl Gpu {
     pub fn host(&self) -> &Host {
         &self.host
     }
-
-    pub(crate) fn is_direct3d(&self) -> bool {
-        matches!(self.host.target, Target::Dxil { .. })
-    }
 }

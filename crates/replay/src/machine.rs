@@ -20,6 +20,8 @@ pub const TEXTURE_BITS: u32 = 20;
 pub struct Machine {
     /// The shader that is bound to each stage.
     pub shaders: BTreeMap<Stage, Source>,
+    /// A second vertex program, which runs before the bound one.
+    pub vertex_a: Option<Source>,
     /// The fixed-function state. A draw fills in the part that follows from its own arguments.
     pub state: PipelineState,
     /// Each constant buffer, up to the last byte that was written.
@@ -115,11 +117,22 @@ impl Machine {
 
     /// Translates the shader that is bound to `stage`.
     pub fn translate(&self, compiler: &mut Compiler, stage: Stage) -> Result<Shader> {
-        let shader = match self.shaders.get(&stage).context("no shader is bound")? {
-            Source::Guest(program) => compiler.translate(stage, &mut Guest { machine: self, program })?,
-            Source::Built(program) => compiler.import(program)?,
+        let shader =
+            self.translate_source(compiler, self.shaders.get(&stage).context("no shader is bound")?)?;
+        let Some(first) = self.vertex_a.as_ref().filter(|_| stage == Stage::Vertex) else {
+            return Ok(shader);
         };
-        Ok(shader)
+        let first = self.translate_source(compiler, first)?;
+        Ok(compiler.merge_vertex_shaders(&first, &shader)?)
+    }
+
+    fn translate_source(&self, compiler: &mut Compiler, source: &Source) -> reglaze::Result<Shader> {
+        match source {
+            Source::Guest(program) => {
+                compiler.translate(program.stage, &mut Guest { machine: self, program })
+            }
+            Source::Built(program) => compiler.import(program),
+        }
     }
 }
 

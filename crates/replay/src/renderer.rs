@@ -1,12 +1,12 @@
 //! The renderer: it compiles the bound shaders with reglaze when a draw or a dispatch needs them.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, ensure};
 use ash::vk;
-use reglaze::ir::{Attribute, Stage, TextureType};
-use reglaze::{Bindings, Capabilities, Compiler, Module, SequentialBindings, Shader, draw_value};
+use reglaze::ir::{Attribute, Source, Stage, TextureType};
+use reglaze::{Bindings, Capabilities, Compiler, Module, ScaleFlag, SequentialBindings, Shader, draw_value};
 
 use crate::bind::{Binder, stage_flag};
 use crate::case::{self, Draw, Format, Topology};
@@ -32,6 +32,8 @@ pub struct Renderer {
     pub bindings: fn() -> Box<dyn Bindings>,
     /// The values that shaders read at draw time. A draw fills in those that follow from its own arguments.
     pub draw_values: [u32; draw_value::COUNT as usize],
+    /// The handles of the textures that are larger than the guest believes, by the draw values' resolution scale.
+    pub scaled: BTreeSet<u32>,
     /// The translations for the last draw or dispatch.
     pub shaders: Vec<Shader>,
     /// The stages of the last draw or dispatch, also if it failed after they were compiled.
@@ -56,6 +58,7 @@ impl Renderer {
             machine,
             bindings: || Box::new(SequentialBindings::default()),
             draw_values,
+            scaled: BTreeSet::new(),
             shaders: Vec::new(),
             compiled: Vec::new(),
             gpu: gpu.clone(),
@@ -72,6 +75,7 @@ impl Renderer {
     pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
         ensure!(self.machine.shaders.contains_key(&Stage::Compute), "a dispatch needs a compute shader");
         self.compile(|stage| stage == Stage::Compute)?;
+        self.update_scale_flags()?;
         let (description, bound, _blanks) = self.bind(None)?;
         self.pipelines.get(&self.gpu, description)?.dispatch(&bound, groups)
     }
@@ -91,6 +95,7 @@ impl Renderer {
         draw.describe(&mut self.machine.state);
         self.compile(|stage| stage != Stage::Compute)?;
         self.update_draw_values(draw)?;
+        self.update_scale_flags()?;
 
         // The vertex shader's record says which attributes are worth supplying.
         let loads = self.compiled[0].module.info.loads;
@@ -131,7 +136,7 @@ impl Renderer {
             .extend(modules.into_iter().map(|module| CompiledStage { spirv: module.words.clone(), module }));
 
         #[cfg(feature = "run-dxil")]
-        if self.gpu.is_direct3d() {
+        if self.gpu.host().is_direct3d() {
             crate::dxil::translate(&mut self.compiled, state)?;
         }
         Ok(())
@@ -173,6 +178,29 @@ impl Renderer {
         Ok(())
     }
 
+    fn update_scale_flags(&mut self) -> Result<()> {
+        self.draw_values[draw_value::SCALE_FLAGS as usize..].fill(0);
+        for CompiledStage { module, .. } in &self.compiled {
+            let word = |address| self.machine.constant_word(module.info.stage, address);
+            // The elements of a pool may be any texture.
+            let is_scaled = |source: &Source, element| match source.handle(element, word) {
+                Some(handle) => self.scaled.contains(&handle),
+                None => !self.scaled.is_empty(),
+            };
+            for ScaleFlag { source, word, first_bit } in &module.scaling.flags {
+                for element in (0..source.count()).filter(|&element| is_scaled(source, element)) {
+                    self.draw_values[usize::from(*word)] |= 1 << (u32::from(*first_bit) + element);
+                }
+            }
+            // An emulator would go back to the guest's size here.
+            for source in &module.scaling.unscaled {
+                let any_scaled = (0..source.count()).any(|element| is_scaled(source, element));
+                ensure!(!any_scaled, "a scaled texture is used in a way that needs the guest's size");
+            }
+        }
+        Ok(())
+    }
+
     fn raster_state(&self, draw: &Draw, attributes: Vec<(u32, vk::Format, u32)>) -> RasterState {
         let state = &self.machine.state;
         let written = self.compiled.last().map(|stage| stage.module.info.stores_color).unwrap_or_default();
@@ -183,7 +211,7 @@ impl Renderer {
             attributes,
             topology: draw.topology.into(),
             patch_vertices: draw.patch_vertices,
-            domain_origin: match self.gpu.is_direct3d() {
+            domain_origin: match self.gpu.host().is_direct3d() {
                 true => vk::TessellationDomainOrigin::UPPER_LEFT,
                 false => vk::TessellationDomainOrigin::LOWER_LEFT,
             },

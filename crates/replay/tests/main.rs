@@ -3,10 +3,12 @@
 pub mod harness;
 
 mod addresses;
+mod commands;
 mod direct3d;
 mod harness_itself;
 mod host_features;
 mod host_types;
 mod hull;
 mod memory;
+mod pipeline;
 mod warps;

@@ -12,6 +12,7 @@ pub mod ops;
 mod psv;
 mod resource;
 mod signature;
+mod stream_output;
 mod target;
 
 pub(crate) use emit::Emitter;
@@ -19,4 +20,5 @@ pub use emit::register_class;
 pub use error::DxilError;
 pub use link::{LinkError, SignatureKind, SignatureRow, check_link, signature};
 pub use resource::RegisterClass;
+pub use stream_output::{StreamOutputEntry, stream_output};
 pub use target::{ShaderKind, ShaderModel};

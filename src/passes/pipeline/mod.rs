@@ -12,6 +12,7 @@ mod varyings;
 
 use self::draw_parameters::DrawParameters;
 use self::fragment::FragmentTests;
+pub(super) use self::held::HeldOutputs;
 use self::inputs::Inputs;
 pub use self::interface::Interface;
 use self::passthrough::Passthrough;

@@ -6,7 +6,7 @@ use reglaze::ir::{ConstantAddress, Stage, StorageBuffer};
 use reglaze::{Compiler, Host, Linkage};
 use reglaze_replay::{Interpreter, Machine, Renderer, Source};
 
-use super::{kernel, on, renderer, words};
+use super::{kernel, on, renderer, validate_dxil, words};
 
 /// The buffer's guest address.
 pub const BUFFER: u64 = 0x1_2000_0000;
@@ -68,6 +68,7 @@ impl Compute {
         renderer.map_memory(BUFFER, bytes.len() as u32, bytes)?;
         prepare(&mut renderer)?;
         renderer.dispatch(self.groups)?;
+        validate_dxil(&renderer, host)?;
         Ok(renderer)
     }
 

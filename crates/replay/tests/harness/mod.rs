@@ -16,6 +16,7 @@ use reglaze::frontend::maxwell::isa::assemble;
 use reglaze::ir::{Builder, Stage};
 use reglaze::{Compiler, Host, Launch};
 use reglaze_replay::{Gpu, GuestProgram, Machine, Renderer, Source};
+use reglaze_testkit::validator::validate;
 pub use scene::{Scene, floats, pass_vertices, pixels, texture};
 
 /// The usual host of each target that this build can execute.
@@ -66,6 +67,12 @@ pub fn renderer(host: &Host, machine: Machine) -> Result<Renderer> {
     })
 }
 
+/// Has Microsoft's validator judge the renderer's DXIL, of which Vulkan's layer sees only a translation.
+fn validate_dxil(renderer: &Renderer, host: &Host) -> Result<()> {
+    let mut stages = renderer.compiled.iter().filter(|_| host.is_direct3d());
+    stages.try_for_each(|stage| validate(&stage.module, host).map_err(anyhow::Error::msg))
+}
+
 /// Little-endian bytes as words.
 pub fn words(bytes: &[u8]) -> Vec<u32> {
     bytemuck::pod_collect_to_vec(bytes)
@@ -74,7 +81,10 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
 /// Says on which host a test ran, and fails it with the whole cause of an error.
 #[track_caller]
 fn on<T>(host: &Host, result: Result<T>) -> T {
-    println!("on {:?} without {:?}", host.target, !host.capabilities);
+    match Host::PRESETS.iter().find(|(_, preset)| preset == host) {
+        Some((name, _)) => println!("on {name}"),
+        None => println!("on {:?} without {:?}", host.target, !host.capabilities),
+    }
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error:#}"),

@@ -8,7 +8,7 @@ use reglaze_replay::case::{
 };
 use reglaze_replay::{Machine, Renderer, Source};
 
-use super::{ir, on, renderer};
+use super::{ir, on, renderer, validate_dxil};
 
 /// One draw. It starts as a triangle that covers a target of 4 by 4, with its positions in attribute 0.
 #[derive(Clone)]
@@ -91,6 +91,7 @@ impl Scene {
         renderer.set_targets(self.size, &self.formats)?;
         prepare(&mut renderer)?;
         renderer.draw(&self.draw)?;
+        validate_dxil(&renderer, host)?;
         Ok(renderer)
     }
 }

@@ -304,6 +304,7 @@ impl Translator<'_> {
             SystemValue::LaneId => return self.module.call(Op::WaveGetLaneIndex, Type::VOID, &[]),
             SystemValue::BaseVertex => Op::StartVertexLocation,
             SystemValue::BaseInstance => Op::StartInstanceLocation,
+            SystemValue::OrderingTicket => return self.unsupported("ordering ticket", inst),
             SystemValue::DrawIndex => return self.unsupported("built-in draw index", inst),
             SystemValue::YDirection => {
                 return self.module.float(if self.job.state.y_negate { -1.0 } else { 1.0 });

@@ -22,6 +22,9 @@ impl Translator<'_> {
             // The low byte of each is the primitive's number in the warp, or its type.
             InvocationInfo => self.shifted_system_word(SystemValue::InputVertices, 0, 16),
             PrimType => self.shifted_system_word(SystemValue::InputVertices, 0, 8),
+            OrderingTicket if self.stage() == Stage::Fragment => {
+                self.ir.system_value(SystemValue::OrderingTicket)
+            }
             YDirection => self.ir.system_value(SystemValue::YDirection),
             ThreadKill if self.stage() == Stage::Fragment => {
                 let (is_helper, ones, zero) = (self.ir.is_helper(), self.ir.u32(!0), self.ir.u32(0));

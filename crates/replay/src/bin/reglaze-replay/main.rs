@@ -37,7 +37,7 @@ enum Target {
 
 impl Target {
     fn of(host: &Host) -> Self {
-        if matches!(host.target, reglaze::Target::Dxil { .. }) { Self::Dxil } else { Self::Spirv }
+        if host.is_direct3d() { Self::Dxil } else { Self::Spirv }
     }
 
     fn extension(self) -> &'static str {
