@@ -16,7 +16,6 @@ fn shader(text: &str) -> Source {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn the_vertex_id_includes_its_base_and_the_instance_id_does_not() {
     let vertex = shader(
         "vertex; %v: u32 = load_attribute [vertex_id]; %i: u32 = load_attribute [instance_id]
@@ -39,7 +38,6 @@ fn the_vertex_id_includes_its_base_and_the_instance_id_does_not() {
 }
 
 #[test]
-#[ignore = "needs a lowering"]
 fn the_fragment_position_has_the_guests_depth_and_the_reciprocal_of_w() {
     let fragment = shader(
         "fragment; %z: f32 = load_attribute [position.z]; store_color [0] %z

@@ -34,11 +34,12 @@ pub enum Target {
     Block,
     LoopBody,
     Loop,
+    Invocation,
 }
 
 #[derive(Default)]
 pub struct Flow {
-    regions: [Regions; 4],
+    regions: [Regions; 5],
     /// For each open `If` in its first arm, the block that branched.
     branches: Vec<Option<Label>>,
     loops: Vec<Loop>,
@@ -96,7 +97,7 @@ impl Translator<'_> {
     }
 
     /// Goes on in a new block if `condition == stays`, and otherwise at `away`.
-    pub(super) fn fork(&mut self, condition: Value, stays: bool, away: Label) {
+    fn fork(&mut self, condition: Value, stays: bool, away: Label) {
         let next = self.module.label();
         let (taken, other) = if stays { (next, away) } else { (away, next) };
         self.module.branch(condition, taken, other);
@@ -105,11 +106,18 @@ impl Translator<'_> {
 
     /// `Leave`, `Continue` or `Break`.
     pub(super) fn exit(&mut self, target: Target, inst: &Inst) {
-        let Some(condition) = inst.args[0].present() else { return self.jump_out(target) };
+        match inst.args[0].present() {
+            Some(condition) => self.exit_unless(target, self.value(condition), inst.immediate()),
+            None => self.jump_out(target),
+        }
+    }
+
+    /// Jumps to the end of the innermost `target`, unless `condition == stays`.
+    pub(super) fn exit_unless(&mut self, target: Target, condition: Value, stays: bool) {
         let regions = &mut self.scratch.flow.regions[target as usize];
         if let Some(&Region { merge, .. }) = regions.open.last() {
             regions.edges.push(self.module.current_block());
-            self.fork(self.value(condition), inst.immediate(), merge);
+            self.fork(condition, stays, merge);
         }
     }
 
@@ -159,16 +167,20 @@ impl Translator<'_> {
         self.join(target);
     }
 
-    pub(super) fn end_invocation(&mut self) {
-        match self.exit {
-            _ if self.scratch.flow.has_ended => {}
-            Some(exit) => self.module.jump(exit),
-            None => self.module.ret(),
-        }
-        self.scratch.flow.has_ended = true;
+    /// Emits code in which `Return` goes on to what follows it. So a function has one `ret`, as each of DXC's does,
+    /// which is all that drivers are tested with.
+    pub(super) fn run_invocation(&mut self, emit: impl FnOnce(&mut Self)) {
+        self.open(Target::Invocation);
+        emit(self);
+        self.end_invocation();
+        self.join(Target::Invocation);
     }
 
-    pub(super) fn resume_at(&mut self, label: Label) {
+    pub(super) fn end_invocation(&mut self) {
+        self.jump_out(Target::Invocation);
+    }
+
+    fn resume_at(&mut self, label: Label) {
         self.module.place(label);
         self.scratch.flow.has_ended = false;
     }

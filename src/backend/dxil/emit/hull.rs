@@ -12,6 +12,7 @@ use super::super::entry::ENTRY_NAME;
 use super::super::flags::ShaderFlags;
 use super::super::module::{Array, Binary, Cast, Predicate, Procedure, Type, Value};
 use super::super::ops::Op;
+use super::flow::Target;
 use super::slice::{Slicer, State};
 use super::{Translator, scalar_type};
 use crate::ir::{self, AttributeMask, Opcode};
@@ -130,7 +131,7 @@ impl Translator<'_> {
         for phase in 0..hull.phases.len() {
             if goes_on && hull.slicer.is_live[hull.phases[phase].clone()].contains(&true) || phase == 0 {
                 self.for_each(invocations, |this, invocation| {
-                    goes_on = this.run_phase(hull, phase, invocation, is_running)
+                    this.run_invocation(|this| goes_on = this.run_phase(hull, phase, invocation, is_running))
                 });
             }
         }
@@ -145,15 +146,15 @@ impl Translator<'_> {
         invocation: Value,
         is_running: Option<Array>,
     ) -> bool {
-        let (range, end) = (hull.phases[phase].clone(), self.module.label());
-        (self.invocation, self.exit) = (Some(invocation), Some(end));
+        let range = hull.phases[phase].clone();
+        self.invocation = Some(invocation);
         self.select_local_memory(invocation);
         let is_running = is_running.map(|flags| self.module.element(flags, invocation));
         if let Some(flag) = is_running {
             if phase > 0 {
                 let state = self.module.load(flag);
                 let runs = self.compare_with(Predicate::NE, state, 0);
-                self.fork(runs, true, end);
+                self.exit_unless(Target::Invocation, runs, true);
             }
             let no = self.module.int(0);
             self.module.store(flag, no);
@@ -166,8 +167,6 @@ impl Translator<'_> {
             let yes = self.module.int(1);
             self.module.store(flag, yes);
         }
-        self.end_invocation();
-        self.resume_at(end);
         reaches_end
     }
 

@@ -23,7 +23,7 @@ pub use views::register_class;
 
 use super::bitstream::BitWriter;
 use super::entry::{ENTRY_NAME, Entry, Properties};
-use super::module::{Label, Module, Type, Value};
+use super::module::{Module, Type, Value};
 use super::resource::HandleStyle;
 use super::{DxilError, ShaderKind, ShaderModel, container};
 use crate::backend::Job;
@@ -81,7 +81,6 @@ impl Emitter {
             outputs: None,
             patch: None,
             invocation: None,
-            exit: None,
             was_demoted: None,
         };
         translator.run(hull)?;
@@ -127,8 +126,6 @@ struct Translator<'a> {
     patch: Option<Table>,
     /// The invocation that is being run, where one function runs a whole patch.
     invocation: Option<Value>,
-    /// Where `Return` goes, if there is more to do after it.
-    exit: Option<Label>,
     /// The address of a flag.
     was_demoted: Option<Value>,
 }
@@ -171,7 +168,7 @@ impl Translator<'_> {
     }
 
     fn begin_function(&mut self) {
-        (self.outputs, self.patch, self.exit) = (None, None, None);
+        (self.outputs, self.patch) = (None, None);
         self.scratch.flow.clear();
         self.module.begin_procedure();
         self.create_handles();
@@ -188,22 +185,18 @@ impl Translator<'_> {
         }
         let kind = self.module.kind();
         let has_one_vertex = matches!(kind, ShaderKind::Vertex | ShaderKind::Hull | ShaderKind::Domain);
-        if has_one_vertex && is_table_needed {
-            self.exit = Some(self.module.label());
-        } else if has_one_vertex {
+        if has_one_vertex && !is_table_needed {
             self.complete_outputs(None, 0);
         } else if kind == ShaderKind::Geometry && (is_table_needed || !self.job.info.uses(Opcode::EmitVertex))
         {
             // The validator wants every system value stored, even in a stream that gets no vertex.
             (0..4).for_each(|stream| self.complete_stream(stream));
         }
-        emit_body(self);
-        self.end_invocation();
-        if let Some(exit) = self.exit {
-            self.resume_at(exit);
+        self.run_invocation(emit_body);
+        if has_one_vertex && is_table_needed {
             self.complete_outputs(None, 0);
-            self.module.ret();
         }
+        self.module.ret();
         self.entry.function = self.module.end_procedure(ENTRY_NAME);
     }
 
