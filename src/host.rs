@@ -155,6 +155,9 @@ bitflags! {
         const POSITION_IN_BLOCK = 1 << 5;
         /// Constant reads past 64 KiB do not give zero, in spite of robust access (NVIDIA up to Pascal).
         const UNCHECKED_CONSTANT_READS = 1 << 6;
+        /// Where the device cannot be told how to treat 32-bit denormals, its own way will not do. The guest's way is
+        /// then emulated, at many times the cost of each float operation.
+        const OWN_DENORMALS = 1 << 7;
     }
 }
 

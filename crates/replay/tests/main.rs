@@ -3,6 +3,7 @@
 pub mod harness;
 
 mod addresses;
+mod arithmetic;
 mod commands;
 mod direct3d;
 mod harness_itself;

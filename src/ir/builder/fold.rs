@@ -3,7 +3,7 @@
 //! A rule builds only simpler instructions than it was given, and looks at a bounded number of definitions.
 
 use super::Builder;
-use crate::ir::{Inst, Opcode, Relation, Type, Value, eval};
+use crate::ir::{Inst, Opcode, Relation, Type, Value, eval, expr};
 
 /// Whether an instruction can fold although some operand is not a constant.
 pub(super) const fn has_rules(opcode: Opcode) -> bool {
@@ -19,6 +19,8 @@ pub(super) const fn has_rules(opcode: Opcode) -> bool {
             | ISub
             | IMul
             | INeg
+            | SAbs
+            | UMin
             | And
             | Or
             | Xor
@@ -33,6 +35,8 @@ pub(super) const fn has_rules(opcode: Opcode) -> bool {
             | FNeg
             | FAbs
             | FCompare
+            | SignedToFloat
+            | UnsignedToFloat
             | FConvert
             | UConvert
             | SConvert
@@ -77,12 +81,14 @@ impl Builder {
             LogicalOr | Or => match self.as_constant(b) {
                 Some(0) => Some(a),
                 Some(bits) if bits == a.ty().mask() => Some(b),
-                _ => (a == b).then_some(a),
+                _ if a == b => Some(a),
+                _ => self.combine_masks(Self::logical_or, a, b),
             },
             LogicalXor | Xor => match self.as_constant(b) {
                 Some(0) => Some(a),
                 Some(1) if a.ty() == Type::BOOL => Some(self.logical_not(a)),
-                _ => (a == b).then(|| self.constant(a.ty(), 0)),
+                _ if a == b => Some(self.constant(a.ty(), 0)),
+                _ => self.combine_masks(Self::logical_xor, a, b),
             },
             LogicalNot | Not | INeg | FNeg => match self.matches(a, inst.opcode) {
                 Some([original]) => Some(original),
@@ -92,19 +98,31 @@ impl Builder {
             FConvert | UConvert | SConvert => (a.ty() == inst.ty).then_some(a),
             IAdd => self.simplify_add(a, b),
             ISub => self.simplify_subtract(a, b),
-            IMul => match self.as_constant(b)? {
-                0 => Some(b),
-                1 => Some(a),
-                _ => None,
-            },
+            IMul => self.simplify_multiply(a, b),
+            SAbs | SignedToFloat | UnsignedToFloat => self.map_constant_choice(inst),
+            UMin => (self.possible_bits(a) <= self.as_constant(b)?).then_some(a),
+            UShr if self
+                .as_constant(b)
+                .is_some_and(|count| shift_right(self.possible_bits(a), count) == 0) =>
+            {
+                Some(self.constant(a.ty(), 0))
+            }
             Shl | UShr | SShr => {
                 (self.as_constant(b) == Some(0) || self.as_constant(a) == Some(0)).then_some(a)
             }
-            UBitExtract | SBitExtract => (self.as_constant(c) == Some(0)).then_some(c),
+            UBitExtract | SBitExtract => {
+                let field = low_mask(self.as_constant(c)?);
+                let bits =
+                    self.as_constant(b).map_or(u64::MAX, |offset| shift_right(self.possible_bits(a), offset));
+                (bits & field == 0).then(|| self.u32(0))
+            }
             SCompare | UCompare => self.simplify_integer_compare(inst),
             FCompare => {
                 let relation: Relation = inst.immediate();
-                (relation.is_empty() || relation.is_all()).then(|| self.bool(relation.is_all()))
+                if relation.is_empty() || relation.is_all() {
+                    return Some(self.bool(relation.is_all()));
+                }
+                self.map_constant_choice(inst)
             }
             _ => None,
         }
@@ -135,42 +153,102 @@ impl Builder {
         match (self.as_constant(a), self.as_constant(b)) {
             (Some(1), _) => Some(self.logical_or(condition, b)),
             (_, Some(0)) => Some(self.logical_and(condition, a)),
-            (Some(0), Some(1)) => Some(self.logical_not(condition)),
+            (Some(0), _) => Some(expr!(self, logical_and(logical_not(condition), b))),
+            (_, Some(1)) => Some(expr!(self, logical_or(logical_not(condition), a))),
             _ => None,
         }
     }
 
     fn simplify_and(&mut self, a: Value, b: Value) -> Option<Value> {
+        let Some(mask) = self.as_constant(b) else {
+            if a == b {
+                return Some(a);
+            }
+            // Guests use all ones for true, and AND with it to choose between a value and zero.
+            return self.combine_masks(Self::logical_and, a, b).or_else(|| {
+                let (condition, value) = [(a, b), (b, a)].into_iter().find_map(|(mask, value)| {
+                    let (condition, ones) = self.as_mask(mask)?;
+                    (ones == a.ty().mask()).then_some((condition, value))
+                })?;
+                Some(expr!(self, select(condition, value, constant({ a.ty() }, { 0 }))))
+            });
+        };
+        let (possible, def) = (self.possible_bits(a), *self.def(a));
+        if possible & !mask == 0 {
+            return Some(a);
+        }
+        let [first, second, _] = def.args;
+        match def.opcode {
+            _ if possible & mask == 0 => Some(self.constant(a.ty(), 0)),
+            Opcode::And if second.is_constant() => {
+                Some(expr!(self, and(first, constant({ a.ty() }, { possible & mask }))))
+            }
+            Opcode::UShr if second.is_constant() && a.ty() == Type::U32 && (mask + 1).is_power_of_two() => {
+                Some(expr!(self, ubit_extract(first, second, u32({ mask.count_ones() }))))
+            }
+            Opcode::Select => self.map_constant_choice(&Inst::new(Opcode::And, a.ty(), 0, [a, b])),
+            _ => None,
+        }
+    }
+
+    /// A bitwise operation on two words that stand for Booleans in the same way, as its `logical` twin.
+    #[inline]
+    fn combine_masks(
+        &mut self,
+        logical: fn(&mut Self, Value, Value) -> Value,
+        a: Value,
+        b: Value,
+    ) -> Option<Value> {
+        if [a, b].iter().any(|&mask| self.def(mask).opcode != Opcode::Select) {
+            return None;
+        }
+        let ((first, ones), (second, other_ones)) = (self.as_mask(a)?, self.as_mask(b)?);
+        (ones == other_ones).then(|| {
+            let condition = logical(self, first, second);
+            expr!(self, select(condition, constant({ a.ty() }, ones), constant({ a.ty() }, { 0 })))
+        })
+    }
+
+    /// For an integer that is either a constant or 0: when it is the constant, and that constant.
+    fn as_mask(&mut self, value: Value) -> Option<(Value, u64)> {
+        match self.as_constant_choice(value)? {
+            (condition, [ones, 0]) => Some((condition, ones)),
+            (condition, [0, ones]) => Some((self.logical_not(condition), ones)),
+            _ => None,
+        }
+    }
+
+    fn simplify_multiply(&mut self, a: Value, b: Value) -> Option<Value> {
         match self.as_constant(b) {
             Some(0) => Some(b),
-            Some(bits) if bits == a.ty().mask() => Some(a),
-            _ if a == b => Some(a),
-            _ if a.ty() == Type::BOOL => None,
-            // Guests use all ones for true, and AND with it to choose between a value and zero.
-            _ => [(a, b), (b, a)].into_iter().find_map(|(mask, value)| {
-                let (condition, [if_true, if_false]) = self.as_constant_choice(mask)?;
-                let keep = |builder: &mut Self, bits| match builder.as_constant(value) {
-                    Some(other) => Some(builder.constant(a.ty(), bits & other)),
-                    None if bits == 0 => Some(builder.constant(a.ty(), 0)),
-                    None => (bits == a.ty().mask()).then_some(value),
-                };
-                let (if_true, if_false) = (keep(self, if_true)?, keep(self, if_false)?);
-                Some(self.select(condition, if_true, if_false))
-            }),
+            Some(1) => Some(a),
+            Some(_) => None,
+            // Moved outward, a negation can merge with a sum.
+            None => {
+                let (other, negated) = self.beside_negation(a, b)?;
+                Some(expr!(self, ineg(imul(other, negated))))
+            }
         }
+    }
+
+    /// If one of two integers is a negation: the other, and what is negated.
+    #[inline]
+    fn beside_negation(&self, a: Value, b: Value) -> Option<(Value, Value)> {
+        let negated = |value| self.matches(value, Opcode::INeg).map(|[original]| original);
+        negated(b).map(|original| (a, original)).or_else(|| Some((b, negated(a)?)))
     }
 
     fn simplify_add(&mut self, a: Value, b: Value) -> Option<Value> {
         let Some(addend) = self.as_constant(b) else {
-            let [(other, [negated])] = [(a, b), (b, a)]
-                .into_iter()
-                .find_map(|(other, term)| Some([(other, self.matches(term, Opcode::INeg)?)]))?;
+            let (other, negated) = self.beside_negation(a, b)?;
             return Some(self.isub(other, negated));
         };
         if addend == 0 {
             return Some(a);
         }
-        let [base, earlier] = self.matches(a, Opcode::IAdd)?;
+        let Some([base, earlier]) = self.matches(a, Opcode::IAdd) else {
+            return self.map_constant_choice(&Inst::new(Opcode::IAdd, a.ty(), 0, [a, b]));
+        };
         let sum = self.as_constant(earlier)?.wrapping_add(addend);
         let sum = self.constant(a.ty(), sum);
         Some(self.iadd(base, sum))
@@ -180,6 +258,9 @@ impl Builder {
         if let Some(subtrahend) = self.as_constant(b) {
             let negated = self.constant(a.ty(), subtrahend.wrapping_neg());
             return Some(self.iadd(a, negated));
+        }
+        if self.as_constant(a) == Some(0) {
+            return Some(self.ineg(b));
         }
         match self.matches(a, Opcode::IAdd) {
             Some([first, second]) if first == b => Some(second),
@@ -201,6 +282,20 @@ impl Builder {
         if relation.is_empty() || relation == !Relation::UNORDERED || inst.args[0] == inst.args[1] {
             return Some(self.bool(relation.contains(Relation::EQUAL)));
         }
+        let [a, b, _] = inst.args;
+        let bound = self.as_constant(b)?;
+        if inst.opcode == Opcode::UCompare {
+            if self.possible_bits(a) < bound {
+                return Some(self.bool(relation.contains(Relation::LESS)));
+            }
+            let is_equality = relation == Relation::EQUAL || relation == Relation::NOT_EQUAL;
+            if let Inst { opcode: Opcode::ISub | Opcode::Xor, args: [first, second, _], .. } = *self.def(a)
+                && is_equality
+                && bound == 0
+            {
+                return Some(self.ucompare(relation, first, second));
+            }
+        }
         self.map_constant_choice(inst)
     }
 
@@ -212,8 +307,9 @@ impl Builder {
         let known = match def.opcode {
             Opcode::Constant => Some(def.constant_bits()),
             Opcode::And => constant(1),
-            Opcode::UShr => constant(1).and_then(|count| all.checked_shr(count as u32)),
-            Opcode::UBitExtract => constant(2).map(|count| (1 << count.min(32)) - 1),
+            Opcode::Shl => constant(1).map(|count| all & !low_mask(count)),
+            Opcode::UShr => constant(1).map(|count| shift_right(all, count)),
+            Opcode::UBitExtract => constant(2).map(|count| all & low_mask(count)),
             Opcode::Select => constant(1).zip(constant(2)).map(|(a, b)| a | b),
             _ => None,
         };
@@ -227,14 +323,25 @@ impl Builder {
     }
 
     /// Evaluates `inst` for both arms, if its first operand selects between constants and any second is one.
+    #[inline]
     fn map_constant_choice(&mut self, inst: &Inst) -> Option<Value> {
         let [first, second, _] = inst.args;
+        let (condition, arms) = self.as_constant_choice(first)?;
         let count = 1 + usize::from(second != Value::NONE);
         let other = if count == 2 { self.as_constant(second)? } else { 0 };
-        let (condition, arms) = self.as_constant_choice(first)?;
         let [a, b] =
             arms.map(|arm| eval::fold(inst.opcode, inst.ty, first.ty(), inst.imm, &[arm, other][..count]));
         let (a, b) = (self.constant(inst.ty, a?), self.constant(inst.ty, b?));
         Some(self.select(condition, a, b))
     }
+}
+
+/// `bits >> count`, for any count.
+fn shift_right(bits: u64, count: u64) -> u64 {
+    if count < 64 { bits >> count } else { 0 }
+}
+
+/// The lowest `count` bits, for any count.
+fn low_mask(count: u64) -> u64 {
+    if count < 64 { (1 << count) - 1 } else { u64::MAX }
 }

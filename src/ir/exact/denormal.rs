@@ -1,14 +1,17 @@
 //! Treating denormals otherwise than the host does.
 
 use super::Format;
-use crate::ir::{Builder, Value, expr};
+use crate::ir::{Builder, Relation, Value, expr};
 
 /// `a`, or a zero of its sign if it is denormal.
 pub(crate) fn flush(ir: &mut Builder, a: Value) -> Value {
-    let bits = ir.bits_of(a);
-    let is_tiny = has_no_exponent(ir, bits);
-    let sign = ir.constant(bits.ty(), Format::of(a.ty()).sign());
-    expr!(ir, bitcast({ a.ty() }, select(is_tiny, and(bits, sign), bits)))
+    expr!(ir, select({ is_tiny(ir, a) }, fmul(a, constant({ a.ty() }, { 0 })), a))
+}
+
+/// Whether `a` is zero or denormal.
+pub(crate) fn is_tiny(ir: &mut Builder, a: Value) -> Value {
+    let least = ir.constant(a.ty(), Format::of(a.ty()).least_normal());
+    expr!(ir, fcompare({ Relation::LESS }, fabs(a), least))
 }
 
 /// Two floats that compare, on a host that flushes, as `a` and `b` do on one that does not.
@@ -43,17 +46,13 @@ pub(crate) fn lifted_min_max(
     let [lifted_a, lifted_b] = lift(ir, a, b);
     let chosen = choose(ir, lifted_a, lifted_b);
     // The host may have flushed the one that it chose, so take the original.
-    let is_a = ir.fcompare(crate::ir::Relation::EQUAL, chosen, lifted_a);
+    let is_a = ir.fcompare(Relation::EQUAL, chosen, lifted_a);
     ir.select(is_a, a, b)
 }
 
 /// The lowest bit of the exponent if neither float is normal, or else 0.
 fn lift_bit(ir: &mut Builder, a: Value, b: Value) -> Value {
-    let both = expr!(ir, or(bits_of(a), bits_of(b)));
-    let (are_tiny, ty) = (has_no_exponent(ir, both), both.ty());
-    expr!(ir, select(are_tiny, constant(ty, { Format::of(ty).least_normal() }), constant(ty, { 0 })))
-}
-
-fn has_no_exponent(ir: &mut Builder, bits: Value) -> Value {
-    expr!(ir, is_zero(and(bits, constant({ bits.ty() }, { Format::of(bits.ty()).infinity() }))))
+    let (format, ty) = (Format::of(a.ty()), a.ty().as_integer());
+    let exponents = expr!(ir, and(or(bits_of(a), bits_of(b)), constant(ty, { format.infinity() })));
+    expr!(ir, select(is_zero(exponents), constant(ty, { format.least_normal() }), constant(ty, { 0 })))
 }

@@ -7,7 +7,7 @@ mod unpacked;
 mod wide;
 
 pub(crate) use arithmetic::{add, convert, fused_multiply_add, integer_to_float, multiply, pack_half};
-pub(crate) use denormal::{flush, lift, lift_alone, lifted_min_max, saturate};
+pub(crate) use denormal::{flush, is_tiny, lift, lift_alone, lifted_min_max, saturate};
 pub(crate) use unpacked::Unpacked;
 
 use super::Type;

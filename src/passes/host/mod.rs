@@ -3,6 +3,7 @@
 mod atomics64;
 mod barriers;
 mod demote;
+mod denormals;
 mod double;
 mod double_as_float;
 mod half;
@@ -43,6 +44,7 @@ pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
     if let Some(pass) = demote::Defer::if_needed(unit.info(), host) {
         unit.rewrite(pass)?;
     }
+    denormals::emulate(unit, host)?;
 
     let lacks = |unit: &Unit, ty, capability| !host.has(capability) && unit.info().types.contains_scalar(ty);
     if lacks(unit, Type::F64, Capabilities::FLOAT64) {

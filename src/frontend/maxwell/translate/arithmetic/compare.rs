@@ -7,7 +7,7 @@ use crate::frontend::maxwell::isa::{
     BoolOp, Cset, Csetp, Dmnmx, Dset, Dsetp, Fcmp, FloatCompare, Fmnmx, Fset, Fsetp, Icmp, Imnmx, IntCompare,
     Iset, Isetp, Pred, Pset, Psetp, Reg, WidePart,
 };
-use crate::ir::{Builder, Relation, Value, exact, expr};
+use crate::ir::{Builder, Opcode, Relation, Value, exact, expr};
 
 impl Translator<'_> {
     pub(super) fn iset(&mut self, i: Iset) {
@@ -105,6 +105,11 @@ impl Translator<'_> {
         let treatment = self.denormal_treatment(F32, i.ftz());
         let [a, b] = treatment.flushed(self.ir, floats);
         let result = self.min_or_max(i.wants_min(), |ir, wants_min| {
+            if let Some(clamped) =
+                unit_clamp(ir, a, b).filter(|_| wants_min && treatment == Treatment::Native)
+            {
+                return ir.saturate(clamped);
+            }
             let choose = if wants_min { Builder::fmin } else { Builder::fmax };
             if treatment == Treatment::Keep {
                 exact::lifted_min_max(ir, a, b, choose)
@@ -157,7 +162,8 @@ impl Translator<'_> {
         extended: bool,
     ) -> Value {
         let relation = relation(compare);
-        let holds = self.ir.compare(relation, a, b, signed);
+        let known = if signed { None } else { self.correction(relation, [a, b]) };
+        let holds = known.unwrap_or_else(|| self.ir.compare(relation, a, b, signed));
         if !extended {
             return holds;
         }
@@ -207,6 +213,12 @@ impl Translator<'_> {
             expr!(self.ir, select(holds, u32({ if as_float { 1f32.to_bits() } else { u32::MAX } }), 0));
         self.write_integer(dest, word, sets_cc);
     }
+}
+
+/// What the minimum of `a` and `b` clamps to [0, 1], if that is what it does.
+fn unit_clamp(ir: &Builder, a: Value, b: Value) -> Option<Value> {
+    let [clamped, least] = ir.matches(a, Opcode::FMax)?;
+    ([ir.as_constant(least)?, ir.as_constant(b)?] == [0, 1f32.to_bits().into()]).then_some(clamped)
 }
 
 /// The guest encodes a comparison as the IR does: as the set of outcomes for which it holds.

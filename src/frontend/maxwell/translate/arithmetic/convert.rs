@@ -57,6 +57,9 @@ impl Translator<'_> {
             float = self.whole_number(float, i.source_format(), i.rounding(), i.ftz());
         }
         let integer = to_integer(self.ir, float, i.dest_format());
+        if (i.dest_format(), float.ty()) == (IntFormat::U32, F32) {
+            self.note_truncated(integer, float);
+        }
         if integer.ty() == U32 {
             return self.write_integer(i.dest(), integer, i.sets_cc());
         }
@@ -97,6 +100,8 @@ impl Translator<'_> {
         if i.neg_b() {
             // Integers have no negative zero.
             float = expr!(ir, fsub(constant(ty, { 0 }), float));
+        } else if (rounding, signed, integer.ty(), ty) == (Rounding::Up, false, U32, F32) {
+            self.note_rounded_up(float, integer);
         }
         self.write_converted(i.dest(), i.dest_format(), float, rounding, i.sets_cc());
     }

@@ -6,7 +6,7 @@ use crate::frontend::maxwell::isa::{
     self, Dadd, Dfma, Dmul, Fadd, Ffma, FlushMode, Fmul, Operand, Reg, Scale,
 };
 use crate::ir::exact::{self, Format, Rounding};
-use crate::ir::{Builder, Relation, Type, Value, expr};
+use crate::ir::{Builder, Type, Value, expr};
 
 /// The modifiers of a float operation.
 #[derive(Clone, Copy)]
@@ -144,10 +144,9 @@ impl Translator<'_> {
     /// For `.FMZ`: `values`, or zeros if a factor is zero or denormal.
     #[cold]
     fn zero_if_any_is<const N: usize>(&mut self, factors: [Value; 2], values: [Value; N]) -> [Value; N] {
-        let (ir, ty) = (&mut *self.ir, factors[0].ty());
-        let [least, zero] = [Format::of(ty).least_normal(), 0].map(|bits| ir.constant(ty, bits));
-        let [a, b] = factors.map(|factor| expr!(ir, fcompare({ Relation::LESS }, fabs(factor), least)));
-        let is_zero = ir.logical_or(a, b);
+        let ir = &mut *self.ir;
+        let [a, b] = factors.map(|factor| exact::is_tiny(ir, factor));
+        let (is_zero, zero) = (ir.logical_or(a, b), ir.constant(factors[0].ty(), 0));
         values.map(|value| ir.select(is_zero, zero, value))
     }
 

@@ -5,6 +5,7 @@ mod bits;
 mod compare;
 mod convert;
 mod denormals;
+mod division;
 mod flags;
 mod float;
 mod half;
@@ -12,12 +13,14 @@ mod logic;
 mod moves;
 mod multiply;
 mod ranged;
+mod recent;
 mod shift;
 mod special;
 mod video;
 mod xmad;
 
 pub(in crate::frontend::maxwell) use self::denormals::DenormalModes;
+use self::division::RecentDivisions;
 use self::flags::FlagVariables;
 pub(super) use self::float::FloatMode;
 use self::xmad::RecentProducts;
@@ -30,12 +33,18 @@ use crate::ir::{Builder, Type};
 pub(super) struct State {
     flags: FlagVariables,
     products: RecentProducts,
+    divisions: RecentDivisions,
     pub denormals: DenormalModes,
 }
 
 impl State {
     pub fn declare(ir: &mut Builder, denormals: DenormalModes) -> Self {
-        Self { flags: FlagVariables::declare(ir), products: RecentProducts::default(), denormals }
+        Self {
+            flags: FlagVariables::declare(ir),
+            products: RecentProducts::default(),
+            divisions: RecentDivisions::default(),
+            denormals,
+        }
     }
 }
 

@@ -4,19 +4,18 @@ use super::Translator;
 use super::add::{Addition, SumMode};
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{Imad, Imadsp, ImadspAddend, ImadspFactor, ImadspFormat, Imul};
-use crate::ir::{Builder, Value, expr};
+use crate::ir::{Value, expr};
 
 impl Translator<'_> {
     pub(super) fn imul(&mut self, i: Imul) {
         let factors = [self.reg(i.a()), self.operand(i.b())];
-        let product = product_word(self.ir, factors, [i.signed_a(), i.signed_b()], i.high());
+        let product = self.product_word(factors, [i.signed_a(), i.signed_b()], i.high());
         self.write_integer(i.dest(), product, i.sets_cc());
     }
 
     pub(super) fn imad(&mut self, i: Imad) -> Result<()> {
         let factors = [self.reg(i.a()), self.operand(i.b())];
-        let terms =
-            [product_word(self.ir, factors, [i.signed_a(), i.signed_b()], i.high()), self.operand(i.c())];
+        let terms = [self.product_word(factors, [i.signed_a(), i.signed_b()], i.high()), self.operand(i.c())];
         let carry_in = self.carry_or_one(i.extended(), i.plus_one())?;
         let addition = Addition::new(self.ir, terms, [i.neg_a(), i.neg_c()], carry_in);
         let mode = SumMode { saturate: i.saturate(), sets_cc: i.sets_cc(), extended: i.extended() };
@@ -50,18 +49,18 @@ impl Translator<'_> {
             SumMode { saturate: false, sets_cc: i.sets_cc(), extended: false },
         );
     }
-}
 
-/// The low or the `high` word of a product.
-pub(super) fn product_word(ir: &mut Builder, [a, b]: [Value; 2], signed: [bool; 2], high: bool) -> Value {
-    match signed {
-        _ if !high => ir.imul(a, b),
-        [true, true] => ir.smul_high(a, b),
-        [false, false] => ir.umul_high(a, b),
-        [signed_a, _] => {
-            // Read without its sign, a negative factor is too great by 2^32.
-            let (signed, unsigned) = if signed_a { (a, b) } else { (b, a) };
-            expr!(ir, isub(umul_high(a, b), and(sshr(signed, 31), unsigned)))
+    /// The low or the `high` word of a product.
+    pub(super) fn product_word(&mut self, [a, b]: [Value; 2], signed: [bool; 2], high: bool) -> Value {
+        match signed {
+            _ if !high => self.ir.imul(a, b),
+            [true, true] => self.ir.smul_high(a, b),
+            [false, false] => self.quotient(a, b).unwrap_or_else(|| self.ir.umul_high(a, b)),
+            [signed_a, _] => {
+                // Read without its sign, a negative factor is too great by 2^32.
+                let (signed, unsigned) = if signed_a { (a, b) } else { (b, a) };
+                expr!(self.ir, isub(umul_high(a, b), and(sshr(signed, 31), unsigned)))
+            }
         }
     }
 }

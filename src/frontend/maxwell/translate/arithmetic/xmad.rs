@@ -5,7 +5,7 @@
 
 use super::Translator;
 use super::add::{Addition, SumMode};
-use super::multiply::product_word;
+use super::recent::Recent;
 use crate::frontend::maxwell::isa::{Xmad, XmadAddend};
 use crate::ir::{Builder, Region, Value, expr};
 
@@ -43,7 +43,7 @@ impl Form {
 
 /// An `XMAD` that has been translated.
 #[derive(Clone, Copy, Default)]
-struct Product {
+pub(super) struct Product {
     result: Value,
     form: Form,
     a: Value,
@@ -52,25 +52,13 @@ struct Product {
     region: Region,
 }
 
-const REMEMBERED: usize = 32;
-
-/// The latest products. Compilers interleave sequences, but keep each one short.
-#[derive(Default)]
-pub(super) struct RecentProducts {
-    ring: [Product; REMEMBERED],
-    count: usize,
-}
+/// The latest products.
+pub(super) type RecentProducts = Recent<Product, 32>;
 
 impl RecentProducts {
-    fn remember(&mut self, product: Product) {
-        self.ring[self.count % REMEMBERED] = product;
-        self.count += 1;
-    }
-
     /// The products of this form that gave `result`, latest first, whose operands can be used here.
     fn giving(&self, ir: &Builder, result: Value, form: Form) -> impl Iterator<Item = &Product> {
-        let latest = (self.count.saturating_sub(REMEMBERED)..self.count).rev();
-        latest.map(|position| &self.ring[position % REMEMBERED]).filter(move |product| {
+        self.iter().filter(move |product| {
             product.result == result && product.form == form && ir.is_open(product.region)
         })
     }
@@ -156,7 +144,7 @@ impl Translator<'_> {
             });
             Some((signed, *found?))
         })?;
-        let high = product_word(self.ir, [a, b], [signed; 2], true);
+        let high = self.product_word([a, b], [signed; 2], true);
         Some(self.ir.iadd(high, c))
     }
 }
