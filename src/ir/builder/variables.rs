@@ -45,6 +45,8 @@ pub(super) struct Checkpoint {
     log: usize,
     variables: u32,
     scope: u32,
+    /// The scope that began here.
+    begun: u32,
 }
 
 #[derive(Debug, Default)]
@@ -70,16 +72,19 @@ impl Variables {
     }
 
     pub fn begin_scope(&mut self) -> Checkpoint {
-        let checkpoint =
-            Checkpoint { log: self.log.len(), variables: self.slots.len() as u32, scope: self.scope };
         self.scopes += 1;
+        let (log, variables) = (self.log.len(), self.slots.len() as u32);
+        let checkpoint = Checkpoint { log, variables, scope: self.scope, begun: self.scopes };
         self.scope = self.scopes;
         checkpoint
     }
 
     /// The variables that outlive the scope of `checkpoint` and have changed since, with their values now.
     pub fn changes(&self, checkpoint: Checkpoint) -> impl Iterator<Item = (Variable, Value)> {
-        let variables = self.log[checkpoint.log..].iter().map(|entry| entry.variable);
+        // Scopes are numbered as they begin, so this leaves one entry for each variable.
+        let first_changes =
+            self.log[checkpoint.log..].iter().filter(move |entry| entry.scope < checkpoint.begun);
+        let variables = first_changes.map(|entry| entry.variable);
         let outliving = variables.filter(move |variable| variable.0 < checkpoint.variables);
         outliving.map(|variable| (variable, self.slots[variable.0 as usize].value))
     }

@@ -10,6 +10,10 @@ use super::tree::{PlaceId, Tree};
 /// Inside this many `if`s, code that could nest further stays flat, and the shorter way jumps past it.
 const MOST_NESTED_IFS: u32 = 32;
 
+/// The same for code of more than [`LONG_CODE`] places, each of whose jumps would pay for every level.
+const MOST_IFS_AROUND_LONG_CODE: u32 = 4;
+const LONG_CODE: u32 = 512;
+
 /// A selector value has its target's loop depth above its place, so one comparison finds the jumps out of a loop.
 const LOOP_DEPTH_SHIFT: u32 = 22;
 
@@ -74,6 +78,13 @@ struct Edge {
     way: Way,
     target: PlaceId,
     goes_back: bool,
+}
+
+impl Edge {
+    /// The places that stand where it is taken.
+    fn size(self) -> u32 {
+        if let Way::Inline { size } = self.way { size } else { 0 }
+    }
 }
 
 /// The step that opens the code before the nearest follower in the current loop. It becomes a `Block` if that is left.
@@ -191,7 +202,7 @@ impl Structurer {
         self.expect_follower(tree[place].next_follower, falling_before);
         if self.falling > falling_before {
             let is_target = self.test_selector(Test::SelectorIs(selector(tree, place)));
-            self.skip_rest_if(is_target.opposite());
+            self.skip_rest_if(is_target.opposite(), tree[place].size);
         }
         self.tasks.push(Task::Place(place));
     }
@@ -225,7 +236,7 @@ impl Structurer {
         match first.way {
             Way::Break => self.steps.push(Step::Break(Some(condition))),
             Way::Continue => self.steps.push(Step::Continue(Some(condition))),
-            Way::Fall => self.skip_rest_if(condition),
+            Way::Fall => self.skip_rest_if(condition, second.size()),
             Way::Inline { .. } => {
                 self.begin_if(condition);
                 self.tasks.extend([Task::SecondArm(second), Task::Place(first.target)]);
@@ -236,7 +247,7 @@ impl Structurer {
     }
 
     fn second_arm(&mut self, tree: &Tree, edge: Edge) {
-        if self.falls_through && self.open_ifs <= MOST_NESTED_IFS {
+        if self.falls_through && self.open_ifs <= most_ifs_around(edge.size()) {
             self.steps.push(Step::Else);
             self.tasks.push(Task::EndIf);
         } else {
@@ -271,8 +282,8 @@ impl Structurer {
     }
 
     /// Skips what is left before the nearest follower, or of the loop's body, if `condition` holds.
-    fn skip_rest_if(&mut self, condition: Condition) {
-        if self.open_ifs < MOST_NESTED_IFS {
+    fn skip_rest_if(&mut self, condition: Condition, size: u32) {
+        if self.open_ifs < most_ifs_around(size) {
             self.begin_if(condition.opposite());
             self.tasks.push(Task::EndIf);
         } else {
@@ -326,6 +337,10 @@ impl Structurer {
         self.tests_selector = true;
         Condition::of(test)
     }
+}
+
+fn most_ifs_around(size: u32) -> u32 {
+    if size > LONG_CODE { MOST_IFS_AROUND_LONG_CODE } else { MOST_NESTED_IFS }
 }
 
 fn selector(tree: &Tree, target: PlaceId) -> u32 {
