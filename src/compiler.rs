@@ -150,12 +150,20 @@ impl Compiler {
         linkage: &Linkage,
         bindings: &mut dyn Bindings,
     ) -> Result<Module> {
-        let interface = &Interface::new(&shader.info, host, state, linkage)?;
+        let placed;
+        let (interface, host_linkage) = match Interface::if_plain(&shader.info, state, linkage) {
+            Some(plain) => (plain, linkage),
+            None => {
+                let interface = Interface::new(&shader.info, host, state, linkage)?;
+                placed = (interface, interface.host_linkage(linkage));
+                (&placed.0, &placed.1)
+            }
+        };
         let context = Context { host, state, linkage, interface };
         let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
         let (program, info) = (unit.program(), unit.info());
         let bindings = BindingTable::assign(info, host.target, bindings)?;
-        let (linkage, feedback) = (&interface.host_linkage(linkage), interface.host_feedback(state));
+        let (linkage, feedback) = (host_linkage, interface.host_feedback(state));
         let job = Job { program, info, host, state, linkage, bindings: &bindings, feedback: &feedback };
         let words = self.backends.emit(job)?;
         let scaling = if state.resolution_scaling { Scaling::of(&shader.info) } else { Scaling::default() };

@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use crate::bindings::Bindings;
 use crate::compiler::{Compiler, Module, Shader};
 use crate::error::{Error, Result};
-use crate::host::{Capabilities, Host};
+use crate::host::Host;
 use crate::ir::{Attribute, AttributeMask, Layout, Stage};
-use crate::passes::{Context, Interface};
+use crate::passes::{Context, Interface, needs_geometry_to_route};
 use crate::pipeline::{Linkage, PipelineState, Varyings};
 
 /// One value for each stage of a pipeline.
@@ -39,7 +39,7 @@ impl Compiler {
         let last = shaders.iter().rposition(|shader| feeds_rasterizer(shader.info().stage));
         let points_as_squares = last.is_some_and(|last| needs_squares(&shaders, last, host, state));
         if let Some(last) = last.filter(|&last| shaders[last].info().stage != Stage::Geometry)
-            && (points_as_squares || needs_routing(shaders[last], host))
+            && (points_as_squares || needs_geometry_to_route(shaders[last].info(), host))
         {
             geometry = self.passthrough_shader()?;
             shaders.insert(last + 1, &geometry);
@@ -155,14 +155,6 @@ fn feeds_rasterizer(stage: Stage) -> bool {
 fn passed_through(shader: &Shader) -> AttributeMask {
     let mask = shader.program().layout().passthrough.filter(|_| shader.info().stage == Stage::Geometry);
     mask.unwrap_or_default() & AttributeMask::passed_to(Stage::Geometry)
-}
-
-/// Whether `shader` picks a layer or viewport, which on `host` only a geometry stage can.
-fn needs_routing(shader: &Shader, host: &Host) -> bool {
-    let stores = |attribute| shader.info().stores.contains(attribute);
-    let picks_viewport = stores(Attribute::ViewportIndex) || stores(Attribute::ViewportMask);
-    !host.has(Capabilities::LAYER_FROM_VERTEX)
-        && (stores(Attribute::Layer) || picks_viewport && host.has(Capabilities::MULTIPLE_VIEWPORTS))
 }
 
 /// Whether the stage `last` makes points that Direct3D, whose points are single pixels, would draw otherwise.

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::error::{Error, Result};
 use crate::ir::{
     Attribute, AttributeMask, ComponentType, ConstantAddress, Layout, OutputTopology, Relation, Stage,
 };
@@ -192,6 +193,26 @@ impl PipelineState {
         words.filter_map(|&word| Attribute::from_word(word)).collect()
     }
 
+    /// Refuses transform feedback that no host could record.
+    pub(crate) fn check_feedback(&self) -> Result<()> {
+        let mut seen = [false; 4];
+        for FeedbackBuffer { buffer, stream, stride, words } in &self.transform_feedback {
+            let is_new =
+                seen.get_mut(usize::from(*buffer)).is_some_and(|seen| !std::mem::replace(seen, true));
+            if !is_new || *stream > 3 {
+                return Err(Error::InvalidState(
+                    "transform feedback has buffers and streams 0 to 3, each buffer once",
+                ));
+            }
+            if !stride.is_multiple_of(4) || *stride > 2048 || words.len() > *stride as usize / 4 {
+                return Err(Error::InvalidState(
+                    "a feedback stride must be whole words that hold the vertex, up to 2,048 bytes",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Whether points leave the program with this layout, if it is the last before the rasterizer.
     pub(crate) fn makes_points(&self, layout: &Layout) -> bool {
         match layout.stage {
@@ -226,6 +247,16 @@ pub struct Linkage {
     pub outputs: Option<Varyings>,
     /// Whether a vertex, evaluation or geometry shader is the last stage before the rasterizer.
     pub feeds_rasterizer: bool,
+}
+
+impl Linkage {
+    /// Whether a shader of `stage` is the last before the rasterizer.
+    pub(crate) fn is_last(&self, stage: Stage) -> bool {
+        match stage {
+            Stage::Vertex | Stage::TessEval => self.feeds_rasterizer,
+            _ => stage == Stage::Geometry,
+        }
+    }
 }
 
 impl Default for Linkage {

@@ -23,7 +23,7 @@ use bitvec::vec::BitVec;
 use self::addresses::Addresses;
 use self::collect_info::collect_shader_info;
 use self::dead_code::DeadCode;
-pub use self::pipeline::Interface;
+pub use self::pipeline::{Interface, needs_geometry_to_route};
 use self::rewrite::{Old, Rewrite, Rewriter};
 use crate::error::Result;
 use crate::guest::GuestState;

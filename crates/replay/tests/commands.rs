@@ -8,9 +8,7 @@ use reglaze_testkit::validator::validate_dxil;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-fn fixtures() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures")
-}
+use crate::harness::fixtures;
 
 fn replay(command: &str, set: &Path) -> Command {
     let mut replay = Command::new(env!("CARGO_BIN_EXE_reglaze-replay"));

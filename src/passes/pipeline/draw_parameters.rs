@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
-use crate::ir::{Attribute, Builder, ConstantAddress, Opcode, Stage, SystemValue, Value};
+use crate::ir::{Attribute, Builder, ConstantAddress, Opcode, SystemValue, Value};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::{DrawParameter, draw_value};
 
@@ -21,10 +21,8 @@ const PARAMETERS: [(DrawParameter, SystemValue, u32); 3] = [
 ];
 
 impl<'a> DrawParameters<'a> {
+    #[inline]
     pub fn of(info: &Info, Context { host, state, .. }: Context<'a>) -> Option<Self> {
-        if info.stage != Stage::Vertex {
-            return None;
-        }
         let pass = Self { host, words: &state.draw_parameters };
         let may_be_read = |&(ConstantAddress { slot, offset }, _): &_| {
             info.constant_buffer_sizes.get(usize::from(slot)).is_some_and(|&size| size > offset.into())

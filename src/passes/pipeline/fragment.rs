@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::info::Info;
-use crate::ir::{Attribute, Builder, ComponentType, Opcode, Relation, Stage, Type, Value, Variable};
+use crate::ir::{Attribute, Builder, ComponentType, Opcode, Relation, Type, Value, Variable};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::AlphaTest;
 
@@ -18,8 +18,9 @@ pub struct FragmentTests {
 }
 
 impl FragmentTests {
+    #[inline]
     pub fn of(info: &Info, Context { state, .. }: Context) -> Option<Self> {
-        if info.stage != Stage::Fragment {
+        if state.alpha_test.is_none() && !state.dither_alpha_to_coverage && !state.dual_source_blend {
             return None;
         }
         // Integers are not tested, and without an alpha only a test that never passes has an outcome.

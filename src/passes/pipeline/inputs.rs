@@ -14,6 +14,7 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
+    #[inline]
     pub fn of(info: &Info, Context { host, state, .. }: Context<'a>) -> Option<Self> {
         let mut pass = Self { state, converted: AttributeMask::EMPTY };
         match info.stage {

@@ -26,7 +26,7 @@ impl Placement {
     const UNMOVED: Self = Self { moved: AttributeMask::EMPTY, slots: [0; 64], taken: 0 };
 
     /// Places what `varyings` passes, and then the shader's `own` attributes that the other side never sees.
-    fn new(varyings: Option<&Varyings>, own: AttributeMask, into_geometry: bool) -> Result<Self> {
+    fn new(varyings: Option<&Varyings>, own: AttributeMask, stays_before_rasterizer: bool) -> Result<Self> {
         let mut placement = Self::UNMOVED;
         let Some(varyings) = varyings else {
             placement.taken = own.generics();
@@ -36,7 +36,7 @@ impl Placement {
                 .map(|()| placement);
         };
         let mut homeless = AttributeMask::LEGACY;
-        if into_geometry {
+        if stays_before_rasterizer {
             homeless = homeless | AttributeMask::ROUTING;
         }
         if varyings.points_as_squares {
@@ -121,34 +121,39 @@ pub struct Interface {
 }
 
 impl Interface {
+    const fn plain(is_last: bool) -> Self {
+        let (inputs, outputs) = (Placement::UNMOVED, Placement::UNMOVED);
+        Self { inputs, outputs, is_last, captured: AttributeMask::EMPTY, position_copy: None }
+    }
+
+    /// The interface of a shader on its own in which nothing moves, as is usual, without the work of finding that out.
+    #[inline]
+    pub fn if_plain(info: &Info, state: &PipelineState, linkage: &Linkage) -> Option<&'static Self> {
+        static PLAIN: [Interface; 2] = [Interface::plain(false), Interface::plain(true)];
+        let is_alone =
+            linkage.inputs.is_none() && linkage.outputs.is_none() && state.transform_feedback.is_empty();
+        let legacy = (info.loads | info.stores | info.loads_outputs) & AttributeMask::LEGACY;
+        (is_alone && legacy.is_empty()).then(|| &PLAIN[usize::from(linkage.is_last(info.stage))])
+    }
+
     /// The interface with every attribute in the guest's place.
     pub fn unmoved(stage: Stage, state: &PipelineState, linkage: &Linkage) -> Self {
-        let is_last = match stage {
-            Stage::Vertex | Stage::TessEval => linkage.feeds_rasterizer,
-            _ => stage == Stage::Geometry,
-        };
-        let captured = if is_last { state.captured() } else { AttributeMask::EMPTY };
+        let is_last = linkage.is_last(stage);
         Self {
-            inputs: Placement::UNMOVED,
-            outputs: Placement::UNMOVED,
-            is_last,
-            captured,
-            position_copy: None,
+            captured: if is_last { state.captured() } else { AttributeMask::EMPTY },
+            ..Self::plain(is_last)
         }
     }
 
     /// Works out the places for a shader that has not been through any pass for its pipeline.
+    #[inline(never)]
     pub fn new(info: &Info, host: &Host, state: &PipelineState, linkage: &Linkage) -> Result<Self> {
+        state.check_feedback()?;
         let mut interface = Self::unmoved(info.stage, state, linkage);
         let (stage, Self { is_last, captured, .. }) = (info.stage, interface);
-        let is_plain = ((info.loads | info.stores | info.loads_outputs) & AttributeMask::LEGACY).is_empty();
-        if is_plain && captured.is_empty() && linkage.inputs.is_none() && linkage.outputs.is_none() {
-            return Ok(interface);
-        }
-
         if stage != Stage::Vertex {
             let own = if linkage.inputs.is_some() { AttributeMask::EMPTY } else { info.loads };
-            interface.inputs = Placement::new(linkage.inputs.as_ref(), own, stage == Stage::Geometry)?;
+            interface.inputs = Placement::new(linkage.inputs.as_ref(), own, stage != Stage::Fragment)?;
         }
         let own = info.loads_outputs
             | captured
@@ -174,14 +179,19 @@ impl Interface {
     }
 
     /// The buffers of transform feedback that this stage writes, with each attribute where the host has it.
+    #[inline]
     pub fn host_feedback(&self, state: &PipelineState) -> Vec<FeedbackBuffer> {
+        if !self.is_last || state.transform_feedback.is_empty() {
+            return Vec::new();
+        }
         let place = |&word: &u8| match (Attribute::from_word(word), self.position_copy) {
             (Some(Attribute::Position(component)), Some(slot)) => Attribute::Generic(slot, component).word(),
             (Some(attribute), _) => self.outputs.place(attribute).word(),
             (None, _) => word,
         };
-        let buffers = state.transform_feedback.iter().filter(|_| self.is_last);
-        buffers
+        state
+            .transform_feedback
+            .iter()
             .map(|buffer| FeedbackBuffer { words: buffer.words.iter().map(place).collect(), ..*buffer })
             .collect()
     }
@@ -195,4 +205,12 @@ pub fn halves_depth(host: &Host, state: &PipelineState) -> bool {
 /// Whether the host's position differs from the guest's.
 pub fn moves_position(host: &Host, state: &PipelineState) -> bool {
     halves_depth(host, state) || state.viewport_transform_off
+}
+
+/// Whether a shader picks a layer or viewport, which on `host` only a geometry stage can.
+pub fn needs_geometry_to_route(info: &Info, host: &Host) -> bool {
+    let stores = |attribute| info.stores.contains(attribute);
+    let picks_viewport = || stores(Attribute::ViewportIndex) || stores(Attribute::ViewportMask);
+    !host.has(Capabilities::LAYER_FROM_VERTEX)
+        && (stores(Attribute::Layer) || picks_viewport() && host.has(Capabilities::MULTIPLE_VIEWPORTS))
 }

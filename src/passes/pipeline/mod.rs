@@ -14,33 +14,53 @@ use self::draw_parameters::DrawParameters;
 use self::fragment::FragmentTests;
 pub(super) use self::held::HeldOutputs;
 use self::inputs::Inputs;
-pub use self::interface::Interface;
+pub use self::interface::{Interface, needs_geometry_to_route};
 use self::passthrough::Passthrough;
 use self::rasterizer::Rasterizer;
 use self::scaling::ScaleTexels;
 use self::varyings::FitVaryings;
 use super::{Context, Rewrite, Unit};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::Stage;
 
 impl Unit<'_> {
     /// Adapts to scaled textures. It must be the first pass, since it goes by the shader's own list of resources.
+    #[inline]
     pub(super) fn scale_resolution(&mut self, context: Context) -> Result<()> {
-        self.rewrite_if(ScaleTexels::of(self.info(), context))
+        if !context.state.resolution_scaling {
+            return Ok(());
+        }
+        self.rewrite_if(ScaleTexels::of(self.info()))
     }
 
     /// Runs those of the other passes that have something to do: with the default state, usually none. Every access
     /// must name its attribute.
     pub(super) fn fit_to_pipeline(&mut self, context: Context) -> Result<()> {
-        if self.info().stage == Stage::Compute {
-            return Ok(());
+        let stage = self.info().stage;
+        match stage {
+            Stage::Compute => return Ok(()),
+            Stage::Vertex => {
+                self.rewrite_if(Inputs::of(self.info(), context))?;
+                self.rewrite_if(DrawParameters::of(self.info(), context))?;
+            }
+            Stage::Fragment => {
+                self.rewrite_if(Inputs::of(self.info(), context))?;
+                self.rewrite_if(FragmentTests::of(self.info(), context))?;
+            }
+            Stage::TessControl | Stage::TessEval | Stage::Geometry => {}
         }
-        self.rewrite_if(Inputs::of(self.info(), context))?;
-        self.rewrite_if(DrawParameters::of(self.info(), context))?;
-        self.rewrite_if(FragmentTests::of(self.info(), context))?;
         self.fit_varyings(context)?;
         // From here on, attributes are where the host has them.
-        self.rewrite_if(Passthrough::of(self.program(), self.info(), context))?;
+        if !context.interface.is_last {
+            return Ok(());
+        }
+        if stage == Stage::Geometry {
+            self.rewrite_if(Passthrough::of(self.program(), self.info(), context))?;
+        } else if needs_geometry_to_route(self.info(), context.host) {
+            return Err(Error::HostLacks(
+                "layers and viewports without a geometry stage, which linking adds",
+            ));
+        }
         self.rewrite_if(Rasterizer::of(self.program(), self.info(), context))
     }
 
@@ -51,6 +71,11 @@ impl Unit<'_> {
 
     #[inline]
     fn rewrite_if(&mut self, pass: Option<impl Rewrite>) -> Result<()> {
-        pass.map_or(Ok(()), |pass| self.rewrite(pass))
+        #[cold]
+        #[inline(never)]
+        fn run(unit: &mut Unit, pass: impl Rewrite) -> Result<()> {
+            unit.rewrite(pass)
+        }
+        pass.map_or(Ok(()), |pass| run(self, pass))
     }
 }

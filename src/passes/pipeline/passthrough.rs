@@ -5,7 +5,7 @@ use super::interface::moves_position;
 use crate::error::Result;
 use crate::host::Capabilities;
 use crate::info::Info;
-use crate::ir::{AttributeMask, Builder, Opcode, OutputTopology, Program, Stage, Value};
+use crate::ir::{Attribute, AttributeMask, Builder, Opcode, OutputTopology, Program, Stage, Value};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::InputTopology;
 
@@ -20,13 +20,16 @@ pub struct Passthrough<'a> {
 impl<'a> Passthrough<'a> {
     pub fn of(program: &Program, info: &Info, context: Context<'a>) -> Option<Self> {
         let (layout, Context { host, state, linkage, interface }) = (program.layout(), context);
-        let mask = layout.passthrough.filter(|_| layout.stage == Stage::Geometry)?;
+        let mask = layout.passthrough?;
         // The host can hand on only what needs no change.
         let is_native = host.has(Capabilities::GEOMETRY_PASSTHROUGH)
             && (interface.inputs.moved | interface.outputs.moved | interface.captured).is_empty()
             && !moves_position(host, state)
             && state.input_topology != InputTopology::Points
-            && state.point_size.is_none();
+            && state.point_size.is_none()
+            && !linkage
+                .outputs
+                .is_some_and(|outputs| (outputs.attributes - info.stores).contains(Attribute::PrimitiveId));
         let copied = match linkage.inputs {
             Some(inputs) => mask & inputs.attributes & AttributeMask::passed_to(Stage::Geometry),
             None => {

@@ -2,11 +2,14 @@
 
 use super::held::HeldOutputs;
 use super::interface::{halves_depth, moves_position};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::info::Info;
 use crate::ir::{Attribute, AttributeMask, Builder, Opcode, OutputTopology, Program, Stage, Value};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::draw_value;
+
+/// A geometry stage emits up to 1,024 vertices.
+const MOST_SQUARES: u32 = 256;
 
 /// Gives the host the position, point size and primitive ID that make it rasterize as the guest would.
 pub struct Rasterizer<'a> {
@@ -20,14 +23,16 @@ pub struct Rasterizer<'a> {
 }
 
 impl<'a> Rasterizer<'a> {
+    #[inline]
     pub fn of(program: &Program, info: &Info, context: Context<'a>) -> Option<Self> {
-        let (layout, Context { host, state, linkage, interface }) = (program.layout(), context);
-        if !interface.is_last || layout.stage == Stage::Geometry && layout.passthrough.is_some() {
+        let (layout, Context { host, state, linkage, .. }) = (program.layout(), context);
+        if layout.stage == Stage::Geometry && layout.passthrough.is_some() {
             return None;
         }
-        let (is_geometry, outputs) = (layout.stage == Stage::Geometry, linkage.outputs.unwrap_or_default());
+        let (is_geometry, outputs) = (layout.stage == Stage::Geometry, linkage.outputs.as_ref());
         let makes_points = state.makes_points(layout);
-        let draws_squares = is_geometry && makes_points && outputs.points_as_squares;
+        let draws_squares =
+            is_geometry && makes_points && outputs.is_some_and(|outputs| outputs.points_as_squares);
         let sets_position = draws_squares
             || moves_position(host, state) && !(info.stores & AttributeMask::POSITION).is_empty();
         let sets_point_size = match info.stores.contains(Attribute::PointSize) {
@@ -36,8 +41,12 @@ impl<'a> Rasterizer<'a> {
             // Vulkan's points have no size of their own.
             false => state.point_size.is_some() || makes_points,
         };
-        let sets_primitive_id =
-            is_geometry && (outputs.attributes - info.stores).contains(Attribute::PrimitiveId);
+        let sets_primitive_id = is_geometry
+            && outputs
+                .is_some_and(|outputs| (outputs.attributes - info.stores).contains(Attribute::PrimitiveId));
+        if !(sets_position || sets_point_size || sets_primitive_id) {
+            return None;
+        }
 
         let mut held = if draws_squares { info.stores } else { AttributeMask::EMPTY };
         if sets_position {
@@ -47,14 +56,7 @@ impl<'a> Rasterizer<'a> {
             held.insert(Attribute::PointSize);
         }
         let held = HeldOutputs::of(held);
-        (sets_position || sets_point_size || sets_primitive_id).then_some(Self {
-            context,
-            held,
-            sets_position,
-            sets_point_size,
-            sets_primitive_id,
-            draws_squares,
-        })
+        Some(Self { context, held, sets_position, sets_point_size, sets_primitive_id, draws_squares })
     }
 
     /// The vertex's position in the host's clip space.
@@ -154,6 +156,9 @@ impl Rewrite for Rasterizer<'_> {
     fn begin(&mut self, ir: &mut Builder) -> Result<()> {
         if self.draws_squares {
             let layout = ir.layout_mut();
+            if layout.output_vertices > MOST_SQUARES {
+                return Err(Error::HostLacks("room in a geometry stage to draw so many points as squares"));
+            }
             (layout.output_topology, layout.output_vertices) =
                 (OutputTopology::TriangleStrip, 4 * layout.output_vertices);
         }

@@ -7,7 +7,7 @@ use crate::info::Info;
 use crate::ir::{
     Attribute, Builder, ImageUse, Opcode, Relation, Stage, TextureOperands, TextureUse, Type, Value,
 };
-use crate::passes::{Context, Old, Rewrite};
+use crate::passes::{Old, Rewrite};
 use crate::pipeline::draw_value;
 use crate::scaling::{Scalable, ScaleFlag, counted_resources};
 
@@ -20,8 +20,8 @@ pub struct ScaleTexels {
 }
 
 impl ScaleTexels {
-    pub fn of(info: &Info, Context { state, .. }: Context) -> Option<Self> {
-        let resources = state.resolution_scaling.then(|| counted_resources(info))?;
+    pub fn of(info: &Info) -> Option<Self> {
+        let resources = counted_resources(info);
         let flags: SmallVec<_> =
             resources.filter_map(|(resource, _, flag)| Some((resource, flag?))).collect();
         (!flags.is_empty()).then_some(Self { flags })

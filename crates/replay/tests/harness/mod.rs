@@ -8,6 +8,7 @@ mod scene;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use compute::{BUFFER, Compute, DESCRIPTOR, Lanes};
@@ -27,6 +28,11 @@ pub fn targets() -> Vec<Host> {
 /// [`targets`], and the host that needs the most lowering.
 pub fn hosts() -> Vec<Host> {
     [targets(), vec![Host::BASELINE]].concat()
+}
+
+/// The set of cases that the repository holds.
+pub fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures")
 }
 
 /// A graphics program of the stage that `header` names.

@@ -90,6 +90,14 @@ fn a_vertex_shader_picks_the_layer_with_or_without_the_hosts_support() {
         assert_eq!(stages(&renderer).contains(&Stage::Geometry), !host.has(Capabilities::LAYER_FROM_VERTEX));
         assert_close(&pixels(&renderer, 0), [[BLANK; 16], [[7.0, 8.0, 1.0, 2.0]; 16]].as_flattened());
     }
+    let alone = scene.machine.translate(&mut Compiler::new(), Stage::Vertex).unwrap();
+    let emitted = Compiler::new().emit(
+        &alone,
+        &Host::BASELINE,
+        &scene.machine.state,
+        &mut SequentialBindings::default(),
+    );
+    assert!(matches!(emitted, Err(reglaze::Error::HostLacks(_))));
     let refusal = scene.try_run(&without(Host::BASELINE, Capabilities::GEOMETRY), |_| Ok(())).err().unwrap();
     assert!(format!("{refusal:#}").contains("the host lacks"));
 }

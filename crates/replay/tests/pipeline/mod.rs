@@ -1,5 +1,6 @@
 //! Pipeline state and linking. Where a test compares two draws, the one without the state shows that it matters.
 
+mod combined;
 mod feedback;
 mod fragment;
 mod geometry;
@@ -7,6 +8,7 @@ mod linking;
 mod scaling;
 mod vertex;
 
+use reglaze::backend::dxil::check_link;
 use reglaze::{Capabilities, Compiler, Host, Module, PipelineState, SequentialBindings, Stage};
 use reglaze_replay::{Renderer, Source};
 use reglaze_testkit::validator::validate;
@@ -41,6 +43,9 @@ fn link(scene: &Scene, host: &Host) -> reglaze::Result<Vec<Module>> {
         &mut SequentialBindings::default(),
     )?;
     modules.iter().for_each(|module| validate(module, host).unwrap());
+    for pair in modules.windows(2).filter(|_| host.is_direct3d()) {
+        check_link(&pair[0].to_bytes(), &pair[1].to_bytes()).unwrap();
+    }
     Ok(modules)
 }
 
