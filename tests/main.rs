@@ -3,6 +3,7 @@
 mod bindings;
 mod disassembly;
 mod dxil;
+mod graphics;
 mod hosts;
 mod instruction_support;
 mod recording;

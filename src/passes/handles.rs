@@ -29,8 +29,14 @@ impl Rewrite for TraceHandles<'_> {
             }
             Some(ImmediateKind::ImageUse) => {
                 let used: ImageUse = old.inst.immediate();
-                let image = ir.resources().images[usize::from(used.image)];
+                let mut image = ir.resources().images[usize::from(used.image)];
                 let (source, index) = self.settle(ir, image.source, old.operands[0]);
+                if let (Source::UNSIZED_POOL, Source::Single(handle), None) =
+                    (image.source, source, image.format)
+                {
+                    let state = self.0.texture(&handle).filter(|state| state.component == image.component);
+                    image.format = state.and_then(|state| state.format);
+                }
                 (ImageUse { image: ir.image(Image { source, ..image }), ..used }.pack(), index)
             }
             _ => return Ok(old.copy(ir)),

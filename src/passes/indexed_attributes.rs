@@ -19,7 +19,7 @@ pub fn lower_indexed_attributes(ir: &mut Builder, old: Old) -> Result<Value> {
     let (opcode, &[word, ref rest @ ..]) = (old.inst.opcode, old.operands) else { return Ok(old.copy(ir)) };
     let other = rest.first().copied().unwrap_or_default();
     let stage = ir.layout().stage;
-    Ok(match opcode {
+    let value = match opcode {
         LoadAttributeIndexed => {
             let inputs = ir.layout().inputs;
             let inputs = inputs.iter().filter(|input| input.is_input_of(stage));
@@ -43,8 +43,10 @@ pub fn lower_indexed_attributes(ir: &mut Builder, old: Old) -> Result<Value> {
         StorePatchIndexed => branch(ir, word, ir.layout().indexed_patches(), Patch::word, |ir, patch| {
             ir.store_patch(patch, other)
         }),
-        _ => old.copy(ir),
-    })
+        _ => return Ok(old.copy(ir)),
+    };
+    ir.status()?;
+    Ok(value)
 }
 
 /// What `load` gives for the place whose `number` is `word`, or else 0.

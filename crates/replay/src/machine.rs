@@ -147,12 +147,20 @@ pub struct GuestProgram {
     pub launch: Launch,
     /// The attributes that a passthrough geometry program hands on.
     pub passthrough: AttributeMask,
+    /// The constant slot that holds the handles of bound textures.
+    pub handle_slot: u8,
 }
 
 impl GuestProgram {
     /// A program with the default launch, which passes everything through if its header says so.
     pub fn new(stage: Stage, code: Vec<u8>) -> Self {
-        Self { stage, code, launch: Launch::default(), passthrough: AttributeMask::from_words([u32::MAX; 8]) }
+        Self {
+            stage,
+            code,
+            launch: Launch::default(),
+            passthrough: AttributeMask::from_words([u32::MAX; 8]),
+            handle_slot: 0,
+        }
     }
 }
 
@@ -173,6 +181,10 @@ impl GuestState for Guest<'_> {
     fn constant_buffer_size(&mut self, slot: u8) -> Option<u32> {
         let written = self.machine.constants(self.program.stage, slot).len();
         (written > 0).then_some(written as u32)
+    }
+
+    fn texture_handle_slot(&mut self) -> u8 {
+        self.program.handle_slot
     }
 
     fn texture(&mut self, handle: &Handle) -> Option<TextureState> {

@@ -6,6 +6,7 @@ mod addresses;
 mod arithmetic;
 mod commands;
 mod direct3d;
+mod graphics;
 mod harness_itself;
 mod host_features;
 mod host_types;

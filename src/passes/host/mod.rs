@@ -25,7 +25,7 @@ pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
     if host.quirks.contains(Quirks::DIVERGENT_BARRIER_HANGS) && unit.info().stage == Stage::Compute {
         barriers::make_uniform(unit)?;
     }
-    requirements::check(unit.program().layout(), unit.info(), context)?;
+    requirements::check(unit.program(), unit.info(), context)?;
     if stages::is_needed(unit.info(), host) {
         unit.rewrite(|ir: &mut Builder, old: Old| stages::lower(ir, old, host))?;
     }

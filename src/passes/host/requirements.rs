@@ -3,11 +3,12 @@
 use crate::error::{Error, Result};
 use crate::host::Capabilities;
 use crate::info::Info;
-use crate::ir::{Layout, Opcode, Stage};
+use crate::ir::{Attribute, Inst, Opcode, Program, Stage};
 use crate::passes::Context;
 
 /// Refuses a shader that needs something with no lowering.
-pub fn check(layout: &Layout, info: &Info, Context { host, state, .. }: Context) -> Result<()> {
+pub fn check(program: &Program, info: &Info, Context { host, state, .. }: Context) -> Result<()> {
+    let layout = program.layout();
     let lacks = |capability| !host.has(capability);
     let is_before_rasterizer = layout.stage < Stage::Fragment;
     let feedback = if is_before_rasterizer { &state.transform_feedback[..] } else { &[] };
@@ -23,6 +24,8 @@ pub fn check(layout: &Layout, info: &Info, Context { host, state, .. }: Context)
         "enough clip distances"
     } else if info.uses(Opcode::BeginInterlock) && lacks(Capabilities::INTERLOCK) {
         "fragment shader interlock"
+    } else if info.uses(Opcode::InterpolateAtSample) && program.code().insts().iter().any(locates_sample) {
+        "the positions of a pixel's other samples"
     } else if info.shared_memory_size > host.max_shared_memory {
         "enough shared memory"
     } else {
@@ -34,4 +37,8 @@ fn writes_resources(info: &Info) -> bool {
     info.global_memory.writes()
         || info.storage_buffers.iter().any(|buffer| buffer.usage.writes())
         || info.images.iter().any(|image| image.usage.writes())
+}
+
+fn locates_sample(inst: &Inst) -> bool {
+    inst.opcode == Opcode::InterpolateAtSample && matches!(inst.immediate(), Attribute::Position(_))
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     Al2p, Ald, Ast, Instruction, IsbeRegion, Isberd, Out, OutOp, Pred, Reg, decode,
 };
-use crate::ir::{Attribute, OutputTopology, Patch, Relation, Stage, Value};
+use crate::ir::{Attribute, OutputTopology, Patch, Stage, Value, expr};
 
 const STREAMS: u32 = 4;
 
@@ -91,9 +91,7 @@ impl Translator<'_> {
         let (stream, mask) = (self.operand(out.stream()), self.ir.u32(STREAMS - 1));
         let stream = self.ir.and(stream, mask);
         for candidate in 0..if has_streams { STREAMS } else { 1 } {
-            let number = self.ir.u32(candidate);
-            let is_chosen = self.ir.ucompare(Relation::EQUAL, stream, number);
-            self.ir.begin_if(is_chosen);
+            expr!(self.ir, begin_if(equal(stream, u32(candidate))));
             if out.op() != OutOp::Cut {
                 self.ir.emit_vertex(candidate);
             }
@@ -137,18 +135,13 @@ impl Translator<'_> {
         if let Some(index) = self.ir.as_constant(index) {
             return Word::Known((index as u32).wrapping_add_signed(offset) / 4);
         }
-        let (offset, two) = (self.ir.u32(offset as u32), self.ir.u32(2));
-        let address = self.ir.iadd(index, offset);
-        Word::Computed(self.ir.ushr(address, two))
+        Word::Computed(expr!(self.ir, ushr(iadd(index, u32({ offset as u32 })), 2)))
     }
 
     fn word_after(&mut self, first: Word, count: u8) -> Word {
         match first {
             Word::Known(word) => Word::Known(word + u32::from(count)),
-            Word::Computed(word) => {
-                let count = self.ir.u32(count.into());
-                Word::Computed(self.ir.iadd(word, count))
-            }
+            Word::Computed(word) => Word::Computed(expr!(self.ir, iadd(word, u32({ count.into() })))),
         }
     }
 

@@ -38,6 +38,8 @@ impl Translator<'_> {
         // A pass traces the handle again when its loops are complete, and sizes the pool if it still needs one.
         let traced = trace.and_then(|trace| trace.source(self.ir, self.guest));
         let (source, index) = traced.unwrap_or((Source::UNSIZED_POOL, handle));
-        Descriptor { source, index, state }
+        // The elements of an array share their type, but each image can have its own format.
+        let format = state.format.filter(|_| matches!(source, Source::Single(_)));
+        Descriptor { source, index, state: TextureState { format, ..state } }
     }
 }

@@ -11,6 +11,7 @@ use crate::frontend::maxwell::isa::{
     AccessSize, AtomicOp, AtomicType, Operand, Reg, Suatom, SuatomCas, Suld, Sured, SurfaceAtomicType,
     SurfaceClamp, SurfaceDim, Sust,
 };
+use crate::guest::TextureState;
 use crate::ir::{ComponentType, Image, ImageFormat, ImageUse, TextureType, Type, Value};
 
 /// The fields with which every surface instruction names a texel.
@@ -43,8 +44,8 @@ struct Texel {
     coords: Value,
     /// The type of a component in the view.
     ty: Type,
-    /// What the components are in the guest's descriptor.
-    described: ComponentType,
+    /// What the guest's descriptor says.
+    described: TextureState,
 }
 
 impl Translator<'_> {
@@ -59,8 +60,7 @@ impl Translator<'_> {
         );
         let mut components = self.components(loaded);
         if let Some(format) = format.filter(|_| matches!(suld.size(), AccessSize::S8 | AccessSize::S16)) {
-            let [zero, width] = [0, 8 * format.bytes()].map(|number| self.ir.u32(number));
-            components[0] = self.ir.sbit_extract(components[0], zero, width);
+            components[0] = self.ir.field(components[0], 0, 8 * format.bytes(), true);
         }
         self.set_texel(suld.dest(), format.map_or(suld.mask(), words_of), components);
         self.report_mapped(suld.sparse_pred());
@@ -77,7 +77,7 @@ impl Translator<'_> {
         });
         // What a host stores of an integer that is too large for the format is undefined.
         if let Some(format) = format.filter(|format| format.bytes() < 4) {
-            components[0] = self.field(components[0], 0, 8 * format.bytes());
+            components[0] = self.ir.field(components[0], 0, 8 * format.bytes(), false);
         }
         let texel = self.ir.construct(&components);
         self.ir.image_store(
@@ -123,7 +123,8 @@ impl Translator<'_> {
         let value = self.reg(source);
         let ty = match data_type {
             S32 => AtomicType::S32,
-            Described32 if described == ComponentType::Signed => AtomicType::S32,
+            Described32 if described.component == ComponentType::Signed => AtomicType::S32,
+            Described32 if described.format == Some(ImageFormat::R32Float) => AtomicType::F32,
             F32 => AtomicType::F32,
             F16x2 => AtomicType::F16x2,
             _ => AtomicType::U32,
@@ -186,18 +187,15 @@ impl Translator<'_> {
             coords[0] = self.ir.sshr(coords[0], shift);
         }
         if ty.is_array() {
-            coords[ty.dimensions()] = self.field(coords[ty.dimensions()], 0, 16);
+            coords[ty.dimensions()] = self.ir.field(coords[ty.dimensions()], 0, 16, false);
         }
         let mut coords = self.ir.construct(&coords[..ty.coordinates()]);
         // The host's robust access ignores a texel outside the image, and has nothing to trap with.
         if place.clamp == SurfaceClamp::Nearest {
-            let [zero, one] = [0, 1].map(|number| self.ir.u32(number));
             let size = self.ir.image_size(coords.ty(), image, index);
-            let last = self.ir.isub(size, one);
-            coords = self.ir.smin(coords, last);
-            coords = self.ir.smax(coords, zero);
+            coords = self.nearest_within(coords, size);
         }
-        Ok(Texel { image, index, coords, ty: component.ty(), described: state.component })
+        Ok(Texel { image, index, coords, ty: component.ty(), described: state })
     }
 }
 

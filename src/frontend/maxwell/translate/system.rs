@@ -4,7 +4,7 @@ use super::Translator;
 use super::memory::{LOCAL_WINDOW, SHARED_WINDOW, WINDOW_SIZE};
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{Reg, SystemRegister};
-use crate::ir::{Stage, SystemValue, Value};
+use crate::ir::{Stage, SystemValue, Value, expr};
 
 impl Translator<'_> {
     /// `S2R` and `CS2R`.
@@ -27,8 +27,7 @@ impl Translator<'_> {
             }
             YDirection => self.ir.system_value(SystemValue::YDirection),
             ThreadKill if self.stage() == Stage::Fragment => {
-                let (is_helper, ones, zero) = (self.ir.is_helper(), self.ir.u32(!0), self.ir.u32(0));
-                self.ir.select(is_helper, ones, zero)
+                expr!(self.ir, all_ones_if(is_helper()))
             }
             // They scale the guard band that a vertex program culls against, and its verdict is dropped.
             WScaleFactorXy | WScaleFactorZ => self.ir.f32(1.0),
@@ -38,8 +37,7 @@ impl Translator<'_> {
             Tid => {
                 let [x, y, z] = [(0, 0), (1, 16), (2, 26)]
                     .map(|(axis, shift)| self.shifted_system_word(SystemValue::ThreadIdInGroup, axis, shift));
-                let low = self.ir.or(x, y);
-                self.ir.or(low, z)
+                expr!(self.ir, or(or(x, y), z))
             }
             TidX | TidY | TidZ => {
                 self.system_word(SystemValue::ThreadIdInGroup, register as u32 - TidX as u32)

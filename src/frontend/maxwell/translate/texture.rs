@@ -7,7 +7,7 @@ use crate::frontend::maxwell::isa::{
     GatherOffset, LodMode, Reg, Tex, Texs, TexsMode, TextureDim, TextureQuery, Tld, Tld4, Tld4s, Tlds,
     TldsMode, Tmml, Txd, Txq,
 };
-use crate::ir::{ComponentType, Stage, Texture, TextureOperands, TextureType, TextureUse, Type, Value};
+use crate::ir::{ComponentType, Stage, Texture, TextureOperands, TextureType, TextureUse, Type, Value, expr};
 
 /// Levels of detail in registers have this many fraction bits.
 const LOD_SCALE: f32 = 256.0;
@@ -15,8 +15,13 @@ const LOD_SCALE: f32 = 256.0;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Sample,
-    Fetch,
-    Gather { component: u8 },
+    /// With `clamps`, a texel outside the level is the nearest one inside.
+    Fetch {
+        clamps: bool,
+    },
+    Gather {
+        component: u8,
+    },
 }
 
 /// The operands of a sample, fetch or gather, as the guest's words. Absent ones are [`Value::NONE`].
@@ -59,7 +64,7 @@ impl Translator<'_> {
             && tex.lod() == LodMode::Implicit
             && self.restore_gradients(ty, &mut lookup, &mut handle);
         if tex.lod_clamp() {
-            lookup.min_lod = self.field(lookup.layer, 16, 12);
+            lookup.min_lod = self.ir.field(lookup.layer, 16, 12, false);
         }
         let descriptor = self.descriptor(handle, tex.index());
         let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
@@ -79,13 +84,13 @@ impl Translator<'_> {
         // The clamp takes the top 12 bits, and leaves 12 for the layer and 8 for the offsets.
         let layer_bits = if txd.lod_clamp() { 12 } else { 16 };
         if ty.is_array() {
-            lookup.layer = self.field(packed, 0, layer_bits);
+            lookup.layer = self.ir.field(packed, 0, layer_bits, false);
         }
         if txd.offset() {
-            lookup.offsets[0] = self.field(packed, layer_bits, 12);
+            lookup.offsets[0] = self.ir.field(packed, layer_bits, 12, false);
         }
         if txd.lod_clamp() {
-            lookup.min_lod = self.field(packed, 20, 12);
+            lookup.min_lod = self.ir.field(packed, 20, 12, false);
         }
         for axis in 0..ty.dimensions() {
             (lookup.ddx[axis], lookup.ddy[axis]) = (self.next(&mut b), self.next(&mut b));
@@ -104,9 +109,6 @@ impl Translator<'_> {
             (TextureType::D2Array, true) => TextureType::D2MultisampleArray,
             _ => return Err(self.unsupported("a multisample texture that is not 2D")),
         };
-        if tld.clamp() {
-            return Err(self.unsupported("TLD.CL, which wraps coordinates as the sampler does"));
-        }
         let layer = self.next_if(ty.is_array(), &mut a);
         let mut lookup = Lookup { layer, coords: self.next_coords(ty, &mut a), ..Lookup::default() };
         let descriptor = self.next_descriptor(tld.bindless(), tld.index(), &mut b);
@@ -115,7 +117,7 @@ impl Translator<'_> {
         if tld.multisample() {
             lookup.lod = self.next(&mut b);
         }
-        let texel = self.look_up(Kind::Fetch, ty, descriptor, &lookup)?;
+        let texel = self.look_up(Kind::Fetch { clamps: tld.clamp() }, ty, descriptor, &lookup)?;
         self.set_texel(tld.dest(), tld.mask(), texel);
         self.report_mapped(tld.sparse_pred());
         Ok(())
@@ -178,7 +180,7 @@ impl Translator<'_> {
         };
         let lookup = self.scalar_lookup(ty, sources, [has_lod, has_offset, false]);
         let descriptor = self.bound_descriptor(tlds.index());
-        let texel = self.look_up(Kind::Fetch, ty, descriptor, &lookup)?;
+        let texel = self.look_up(Kind::Fetch { clamps: false }, ty, descriptor, &lookup)?;
         self.set_scalar_texel([tlds.dest(), tlds.dest2()], tlds.mask(), tlds.f16(), texel);
         Ok(())
     }
@@ -304,11 +306,6 @@ impl Translator<'_> {
         Lookup { layer, coords, lod, offsets: [offset, Value::NONE], compare, ..Lookup::default() }
     }
 
-    pub(super) fn field(&mut self, word: Value, position: u32, width: u32) -> Value {
-        let (position, width) = (self.ir.u32(position), self.ir.u32(width));
-        self.ir.ubit_extract(word, position, width)
-    }
-
     fn texture_type(&self, dim: TextureDim) -> Result<TextureType> {
         Ok(match dim {
             TextureDim::D1 => TextureType::D1,
@@ -341,7 +338,8 @@ impl Translator<'_> {
         lookup: &Lookup,
     ) -> Result<Texel> {
         let has = |value: Value| value != Value::NONE;
-        if ty.is_cube() && (kind == Kind::Fetch || has(lookup.offsets[0])) {
+        let is_fetch = matches!(kind, Kind::Fetch { .. });
+        if ty.is_cube() && (is_fetch || has(lookup.offsets[0])) {
             return Err(self.unsupported("a fetch from a cube, or a texel offset on one"));
         } else if matches!(kind, Kind::Gather { .. }) && ty.dimensions() != 2 && !ty.is_cube() {
             return Err(self.unsupported("a gather from a 1D or 3D texture"));
@@ -351,15 +349,20 @@ impl Translator<'_> {
         // Only the descriptor tells a buffer from a 1D texture, and compilers use the plain form for buffers.
         let is_plain = !has(lookup.lod) && !has(lookup.offsets[0]);
         let is_buffer = descriptor.state.ty.map_or(is_plain, |ty| ty == TextureType::Buffer);
-        let ty = match kind == Kind::Fetch && ty == TextureType::D1 && is_buffer {
+        let ty = match is_fetch && ty == TextureType::D1 && is_buffer {
             true => TextureType::Buffer,
             false => shape(ty, descriptor),
         };
         let (texture, _) = self.declare_texture(descriptor, ty, has(lookup.compare));
         let mut operands = TextureOperands { index: descriptor.index, ..TextureOperands::default() };
-        let layer = if ty.is_array() { self.field(lookup.layer, 0, 16) } else { Value::NONE };
-        if kind == Kind::Fetch {
-            return Ok(self.fetch(texture, ty, layer, lookup, operands));
+        let layer = if ty.is_array() { self.ir.field(lookup.layer, 0, 16, false) } else { Value::NONE };
+        if let Kind::Fetch { clamps } = kind {
+            self.locate_texel(ty, layer, lookup, &mut operands);
+            if clamps {
+                self.clamp_to_level(texture, ty, &mut operands);
+            }
+            let texel = self.ir.fetch(texture, operands);
+            return Ok(self.components(texel));
         }
 
         let scale = self.coordinate_scale(texture, ty, descriptor.index);
@@ -405,14 +408,13 @@ impl Translator<'_> {
         }
     }
 
-    fn fetch(
+    fn locate_texel(
         &mut self,
-        texture: u16,
         ty: TextureType,
         layer: Value,
         lookup: &Lookup,
-        mut operands: TextureOperands,
-    ) -> Texel {
+        operands: &mut TextureOperands,
+    ) {
         let mut coords = lookup.coords;
         if ty.is_array() {
             coords[ty.dimensions()] = layer;
@@ -425,8 +427,28 @@ impl Translator<'_> {
         } else if offset != Value::NONE {
             operands.coords = self.ir.iadd(operands.coords, offset);
         }
-        let texel = self.ir.fetch(texture, operands);
-        self.components(texel)
+    }
+
+    fn clamp_to_level(&mut self, texture: u16, ty: TextureType, operands: &mut TextureOperands) {
+        let (texture, lod) = (
+            TextureUse { texture, component: 0 },
+            if ty.is_multisample() { Value::NONE } else { operands.lod },
+        );
+        let size = self.ir.texture_size(operands.coords.ty(), texture, operands.index, lod);
+        if let Some(offset) = std::mem::take(&mut operands.offset).present() {
+            let [x, y, z] = [0, 1, 2].map(|axis| match axis < ty.dimensions() {
+                true => self.ir.extract(offset, axis as u32),
+                false => self.ir.u32(0),
+            });
+            let offset = self.ir.construct(&[x, y, z][..ty.coordinates()]);
+            operands.coords = self.ir.iadd(operands.coords, offset);
+        }
+        operands.coords = self.nearest_within(operands.coords, size);
+    }
+
+    /// The coordinates nearest to `coords` that lie within `size`.
+    pub(super) fn nearest_within(&mut self, coords: Value, size: Value) -> Value {
+        expr!(self.ir, smax(smin(coords, isub(size, 1)), 0))
     }
 
     fn gather(&mut self, texture: u16, component: u8, lookup: &Lookup, operands: TextureOperands) -> Texel {
