@@ -4,7 +4,7 @@ use super::numbering::Key;
 use super::{BuildError, Builder};
 use crate::ir::signature::operand_types::{SCALAR, VECTOR};
 use crate::ir::{
-    Attribute, ConstantAddress, Image, Immediate, Inst, Opcode, Space, StorageBuffer, SystemValue, Texture,
+    Attribute, ConstantAddress, Image, Immediate, Inst, Opcode, Relation, Space, StorageBuffer, SystemValue, Texture,
     TextureOperands, TextureUse, Type, TypeError, TypeSet, Value,
 };
 use crate::limits::Limit;
@@ -175,8 +175,22 @@ impl Builder {
         (def.opcode == Opcode::LoadConstant).then(|| def.immediate())
     }
 
-    /// A global address for the accesses that follow, up to the next such address. Nothing else may use it, as it
-    /// becomes an offset in a storage buffer if it can be traced to one.
+    /// The low and the high word of a 64-bit address plus `offset`.
+    ///
+    /// The high word is dead once the address is traced, so no time is spent on folding or numbering it.
+    pub(crate) fn displace_address(&mut self, [low, high]: [Value; 2], offset: i32) -> [Value; 2] {
+        let sign = (offset >> 31) as u32;
+        let (displacement, with_carry, without) =
+            (self.u32(offset as u32), self.u32(sign.wrapping_add(1)), self.u32(sign));
+        let low = self.iadd(low, displacement);
+        let less = Relation::LESS.pack();
+        let carries = self.code.push(Inst::new(Opcode::UCompare, Type::BOOL, less, [low, displacement]));
+        let rest = self.code.push(Inst::new(Opcode::Select, Type::U32, 0, [carries, with_carry, without]));
+        [low, self.code.push(Inst::new(Opcode::IAdd, Type::U32, 0, [high, rest]))]
+    }
+
+    /// A global address for the very next instruction, which must access it. Nothing else may use it, as it becomes
+    /// an offset in a storage buffer if it can be traced to one.
     pub(crate) fn global_address(&mut self, low: Value, high: Value) -> Value {
         let address = self.code.push(Inst::new(Opcode::Construct, Type::U32.vector(2), 0, [low, high]));
         self.global_addresses.push(address);

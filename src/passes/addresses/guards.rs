@@ -19,11 +19,11 @@ pub struct Guards {
 }
 
 impl Guards {
-    /// Replaces the `words` of each of the draft's global addresses with what they are under its innermost guard.
-    pub fn narrow(&mut self, ir: &Builder, words: &mut [[Value; 2]]) {
+    /// Replaces the words of each of `addresses`, which are in order, with what they are under its innermost guard.
+    pub fn narrow(&mut self, ir: &Builder, addresses: &mut [(Value, [Value; 2])]) {
         self.open.clear();
         self.joins.clear();
-        let mut pending = ir.global_addresses.iter().zip(words).peekable();
+        let mut pending = addresses.iter_mut().peekable();
         for (index, inst) in ir.code.insts.iter().enumerate() {
             match inst.opcode {
                 Opcode::If => self.open.push(((inst.args[0], !inst.immediate::<bool>()), false)),

@@ -9,62 +9,76 @@ mod trace;
 
 use self::guards::Guards;
 use self::search::Search;
-use self::trace::{Traced, Tracer};
+use self::trace::{Traced, Tracer, evident_origin};
 use super::Unit;
 use crate::error::Result;
 use crate::ir::{Access, Builder, Immediate, Inst, Opcode, Space, StorageBuffer, Type, Value};
+use crate::limits::Limit;
 
 /// The pass that binds addresses, and its memory.
 #[derive(Debug, Default)]
 pub struct Addresses {
     tracer: Tracer,
     guards: Guards,
-    /// What is traced for each address, low word first.
-    words: Vec<[Value; 2]>,
+    /// The addresses that take a trace, each with the words to trace.
+    pending: Vec<(Value, [Value; 2])>,
     questions: Vec<Traced>,
+    /// The buffers that are bound so far, with their spaces and [`bound_base`].
+    buffers: Vec<(StorageBuffer, Space, Value)>,
 }
 
 impl Addresses {
     /// Binds each [`Builder::global_address`] that comes from one descriptor, in place. The body must have ended.
     pub fn bind(&mut self, ir: &mut Builder) {
-        let Some(&first) = ir.global_addresses.first() else { return };
-        self.words.clear();
-        let words_of = |&address: &Value| [0, 1].map(|word| ir.code[address].args[word]);
-        self.words.extend(ir.global_addresses.iter().map(words_of));
-        self.trace(ir);
-        if self.questions.iter().any(|&traced| self.tracer.only_origin(traced).is_none()) {
-            self.guards.narrow(ir, &mut self.words);
-            self.trace(ir);
+        if ir.global_addresses.is_empty() {
+            return;
         }
-
-        // Each address lies before its accesses, with no other address between.
-        let (mut position, mut bound) = (0, None);
-        for index in first.index()..ir.body_end.unwrap_or_default() {
-            if let Some(&address) = ir.global_addresses.get(position).filter(|next| next.index() == index) {
-                bound = self.tracer.only_origin(self.questions[position]).map(|buffer| {
-                    let base = bound_base(ir, buffer);
-                    ir.code.insts[index] =
-                        Inst::new(Opcode::ISub, Type::U32, 0, [ir.code[address].args[0], base]);
-                    (address, ir.storage_buffer(buffer))
-                });
-                position += 1;
+        self.pending.clear();
+        self.buffers.clear();
+        for position in 0..ir.global_addresses.len() {
+            let address = ir.global_addresses[position];
+            let [low, high, _] = ir.code[address].args;
+            match evident_origin(ir, [low, high]) {
+                Some(buffer) => self.bind_to(ir, address, buffer),
+                None => self.pending.push((address, [low, high])),
             }
-            let inst = &mut ir.code.insts[index];
-            if let Some(operand) = address_operand(inst.opcode)
-                && let Some((address, space)) = bound.filter(|&(address, _)| inst.args[operand] == address)
-            {
-                inst.args[operand] = address.view(Type::U32);
-                inst.imm = Access { space, ..inst.immediate() }.pack();
-            }
+        }
+        if !self.pending.is_empty() {
+            self.trace_pending(ir);
         }
         ir.share_hoisted_constants();
     }
 
-    fn trace(&mut self, ir: &Builder) {
+    #[inline(never)]
+    fn trace_pending(&mut self, ir: &mut Builder) {
+        self.guards.narrow(ir, &mut self.pending);
         self.tracer.clear();
         self.questions.clear();
-        self.questions.extend(self.words.iter().map(|&[low, high]| self.tracer.ask([low, ir.resolve(high)])));
+        self.questions.extend(self.pending.iter().map(|&(_, words)| self.tracer.ask(ir, words)));
         self.tracer.solve(&ir.code, &ir.layout);
+        for position in 0..self.pending.len() {
+            if let Some(buffer) = self.tracer.only_origin(self.questions[position]) {
+                self.bind_to(ir, self.pending[position].0, buffer);
+            }
+        }
+    }
+
+    /// Turns `address` into an offset in `buffer`, and its access into one of that buffer.
+    fn bind_to(&mut self, ir: &mut Builder, address: Value, buffer: StorageBuffer) {
+        let known = self.buffers.iter().find(|(other, ..)| *other == buffer).copied();
+        let (_, space, base) = known.unwrap_or_else(|| {
+            let entry = (buffer, ir.storage_buffer(buffer), bound_base(ir, buffer));
+            // Past the limit the builder has failed, and the list must stay short.
+            self.buffers.extend(Limit::Resources.check(self.buffers.len()).map(|()| entry));
+            entry
+        });
+        let [offset, access, ..] = &mut ir.code.insts[address.index()..] else { return };
+        // An access that can't be reached is gone.
+        if let Some(operand) = address_operand(access.opcode).filter(|&operand| access.args[operand] == address) {
+            *offset = Inst::new(Opcode::ISub, Type::U32, 0, [offset.args[0], base]);
+            access.args[operand] = address.view(Type::U32);
+            access.imm = Access { space, ..access.immediate() }.pack();
+        }
     }
 }
 

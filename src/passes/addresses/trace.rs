@@ -6,7 +6,7 @@
 
 use hashbrown::HashMap;
 
-use crate::ir::{Access, Code, ConstantAddress, Inst, Layout, Opcode, Space, StorageBuffer, Value};
+use crate::ir::{Access, Builder, Code, ConstantAddress, Inst, Layout, Opcode, Space, StorageBuffer, Value};
 
 /// How sure it is that a word comes from a descriptor. A sum is as sure as its best term, and a choice as its worst arm.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -41,6 +41,42 @@ impl Holder {
 enum Half {
     Low,
     High,
+}
+
+impl Half {
+    /// The descriptor that has this half of its address at `word`, if one can.
+    fn descriptor_at(self, word: ConstantAddress) -> Option<ConstantAddress> {
+        (word.offset % 8 == 4 * self as u16).then_some(ConstantAddress { offset: word.offset & !7, ..word })
+    }
+}
+
+fn telling_word(ir: &Builder, [low, high]: [Value; 2]) -> (Value, Half) {
+    if ir.resolve(high).is_constant() { (low, Half::Low) } else { (high, Half::High) }
+}
+
+/// The most additions that [`evident_origin`] looks through.
+const MOST_TERMS: usize = 6;
+
+/// What a [`Tracer`] would find for the usual address, at a fraction of the cost: a constant word, plus shifted
+/// indices and carries.
+pub fn evident_origin(ir: &Builder, words: [Value; 2]) -> Option<StorageBuffer> {
+    let (mut word, half) = telling_word(ir, words);
+    let is_offset = |term: Value| match ir.def(term) {
+        Inst { opcode: Opcode::Select, args: [_, a, b], .. } => a.is_constant() && b.is_constant(),
+        Inst { opcode, .. } => matches!(opcode, Opcode::Constant | Opcode::Shl | Opcode::UShr | Opcode::SShr),
+    };
+    for _ in 0..MOST_TERMS {
+        let inst = ir.def(ir.resolve(word));
+        word = match (inst.opcode, inst.args) {
+            (Opcode::LoadConstant, _) => {
+                return half.descriptor_at(inst.immediate()).map(|descriptor| StorageBuffer { descriptor });
+            }
+            (Opcode::IAdd, [pointer, term, _]) if is_offset(term) => pointer,
+            (Opcode::IAdd, [term, pointer, _]) if is_offset(term) => pointer,
+            _ => break,
+        };
+    }
+    None
 }
 
 /// An address that the trace was asked about.
@@ -91,8 +127,8 @@ impl Tracer {
     }
 
     /// Asks about the address with these words. [`solve`](Self::solve) works out the answer.
-    pub fn ask(&mut self, [low, high]: [Value; 2]) -> Traced {
-        let (word, half) = if high.is_constant() { (low, Half::Low) } else { (high, Half::High) };
+    pub fn ask(&mut self, ir: &Builder, words: [Value; 2]) -> Traced {
+        let (word, half) = telling_word(ir, words);
         Traced(self.node(Holder::result(word, 0), half))
     }
 
@@ -230,10 +266,7 @@ impl Tracer {
     /// Notes that a leaf is the constant `word`, if that can be its half of a descriptor.
     fn add_origin(&mut self, node: usize, word: ConstantAddress, layout: &Layout) {
         let node = &mut self.nodes[node];
-        if word.offset % 8 != 4 * node.half as u16 {
-            return;
-        }
-        let descriptor = ConstantAddress { offset: word.offset & !7, ..word };
+        let Some(descriptor) = node.half.descriptor_at(word) else { return };
         let known = self.descriptors.iter().position(|&other| other == descriptor);
         let Some(bit) = 1u128.checked_shl(known.unwrap_or(self.descriptors.len()) as u32) else { return };
         if known.is_none() {

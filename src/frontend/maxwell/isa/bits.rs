@@ -39,6 +39,7 @@ pub(super) const fn bit(position: u8) -> Bits {
     bits(position, 1)
 }
 
+#[inline(always)]
 const fn mask(width: u8) -> u64 {
     (1 << width) - 1
 }

@@ -34,7 +34,7 @@ impl Translator<'_> {
     pub(super) fn atom_cas(&mut self, cas: AtomCas) -> Result<()> {
         let place = self.global_place(cas.base(), cas.offset(), cas.wide());
         let [expected, value] = self.swap_operands(cas.sources(), cas.source(), cas.is_64());
-        let old = self.ir.compare_swap(place.access, value, expected, place.address);
+        let old = place.compare_swap(self.ir, value, expected);
         self.set_atomic_result(cas.dest(), old);
         self.report_mapped(cas.sparse_pred());
         Ok(())
@@ -43,7 +43,7 @@ impl Translator<'_> {
     pub(super) fn atoms_cas(&mut self, cas: AtomsCas) -> Result<()> {
         let place = self.shared_place(cas.base(), cas.offset(), if cas.is_64() { 8 } else { 4 })?;
         let [expected, value] = self.swap_operands(cas.sources(), cas.source(), cas.is_64());
-        let mut result = self.ir.compare_swap(place.access, value, expected, place.address);
+        let mut result = place.compare_swap(self.ir, value, expected);
         if cas.result() != SwapResult::OldValue {
             result = expr!(self.ir, select(equal(result, expected), 1, 0));
         }
@@ -67,12 +67,12 @@ impl Translator<'_> {
     fn atomic(&mut self, place: Place, op: AtomicOp, ty: AtomicType, source: Reg, dest: Reg) -> Result<()> {
         let value = self.atomic_operand(source, matches!(ty, AtomicType::U64 | AtomicType::S64));
         let old = match self.atomic_method(op, ty)? {
-            Method::Native(atomic) => self.ir.atomic(Access { atomic, ..place.access }, value, place.address),
+            Method::Native(atomic) => expr!(self.ir, atomic({ Access { atomic, ..place.access } }, value, { place.address(self.ir) })),
             Method::Loop(update) => {
-                let guess = self.ir.load(Type::U32, place.access, place.address);
+                let guess = expr!(self.ir, load({ Type::U32 }, { place.access }, { place.address(self.ir) }));
                 swap_until_stored(self.ir, guess, |ir, old| {
                     let new = update.apply(ir, old, value);
-                    ir.compare_swap(place.access, new, old, place.address)
+                    place.compare_swap(ir, new, old)
                 })
             }
         };
@@ -103,6 +103,13 @@ impl Translator<'_> {
             }
             (AtomicOp::SafeAdd, _) => return Err(self.unsupported("an atomic SAFEADD")),
         })
+    }
+}
+
+impl Place {
+    fn compare_swap(self, ir: &mut Builder, value: Value, expected: Value) -> Value {
+        let address = self.address(ir);
+        ir.compare_swap(self.access, value, expected, address)
     }
 }
 

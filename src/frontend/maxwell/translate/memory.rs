@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     AccessSize, Ld, Ldg, Ldl, Lds, LoadCache, Pred, Reg, St, Stg, Stl, StoreCache, Sts,
 };
-use crate::ir::{Access, ConstantAddress, Space, Stage, Type, Value, Width, expr};
+use crate::ir::{Access, Builder, ConstantAddress, Space, Stage, Type, Value, Width, expr};
 
 /// Where generic addresses show shared memory.
 pub(super) const SHARED_WINDOW: u32 = 0x100_0000;
@@ -21,10 +21,26 @@ const NVN_HANDLE_SLOT: u8 = 2;
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     pub access: Access,
-    pub address: Value,
+    address: Address,
+}
+
+#[derive(Clone, Copy)]
+enum Address {
+    Plain(Value),
+    /// The words of a global address that is to be traced to its buffer.
+    Traced([Value; 2]),
 }
 
 impl Place {
+    /// The address operand. It must be the last thing that is built before its access.
+    #[inline]
+    pub fn address(self, ir: &mut Builder) -> Value {
+        match self.address {
+            Address::Plain(address) => address,
+            Address::Traced([low, high]) => ir.global_address(low, high),
+        }
+    }
+
     pub fn coherent(self, coherent: bool) -> Self {
         Self { access: Access { coherent, ..self.access }, ..self }
     }
@@ -113,9 +129,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn global_place(&mut self, base: Reg, offset: i32, wide: bool) -> Place {
-        let [low, high] = self.address_words(base, offset, wide);
-        let address = self.ir.global_address(low, high);
-        self.global(address)
+        let words = self.address_words(base, offset, wide);
+        self.global(Address::Traced(words))
     }
 
     pub(super) fn shared_place(&mut self, base: Reg, offset: i32, bytes: u32) -> Result<Place> {
@@ -124,17 +139,17 @@ impl Translator<'_> {
             return Err(self.unsupported("shared memory outside a compute program"));
         }
         layout.shared_memory_size = layout.shared_memory_size.max(bytes);
-        Ok(Place { access: Access::new(Space::Shared), address: self.displaced(base, offset) })
+        Ok(Place { access: Access::new(Space::Shared), address: Address::Plain(self.displaced(base, offset)) })
     }
 
     /// Back ends clamp addresses, for which the memory must hold at least one access of `bytes`.
     fn local_place(&mut self, address: Value, bytes: u32) -> Place {
         let layout = self.ir.layout_mut();
         layout.local_memory_size = layout.local_memory_size.max(bytes);
-        Place { access: Access::new(Space::Local), address }
+        Place { access: Access::new(Space::Local), address: Address::Plain(address) }
     }
 
-    fn global(&mut self, address: Value) -> Place {
+    fn global(&mut self, address: Address) -> Place {
         if self.ir.layout().descriptor_table.is_none() {
             let is_nvn = self.handle_slot() == NVN_HANDLE_SLOT;
             let layout = self.ir.layout_mut();
@@ -144,22 +159,17 @@ impl Translator<'_> {
     }
 
     fn displaced(&mut self, base: Reg, offset: i32) -> Value {
-        expr!(self.ir, iadd({ self.reg(base) }, u32({ offset as u32 })))
+        let base = self.reg(base);
+        if offset == 0 { base } else { expr!(self.ir, iadd(base, u32({ offset as u32 }))) }
     }
 
     /// The low and the high word of `base + offset`.
     fn address_words(&mut self, base: Reg, offset: i32, wide: bool) -> [Value; 2] {
-        let (low, high) = (self.reg(base), self.reg(if wide { base.offset(1) } else { Reg::ZERO }));
-        if offset == 0 {
-            return [low, high];
-        }
-        let (displacement, sign) = (self.ir.u32(offset as u32), (offset >> 31) as u32);
-        let low = self.ir.iadd(low, displacement);
         if !wide {
-            return [low, high];
+            return [self.displaced(base, offset), self.reg(Reg::ZERO)];
         }
-        let rest = expr!(self.ir, select(uless(low, displacement), u32({ sign.wrapping_add(1) }), u32(sign)));
-        [low, self.ir.iadd(high, rest)]
+        let words = [self.reg(base), self.reg(base.offset(1))];
+        if offset == 0 { words } else { self.ir.displace_address(words, offset) }
     }
 
     /// Builds `access` for each kind of memory that a generic address can name, behind a test of the address.
@@ -183,13 +193,13 @@ impl Translator<'_> {
         for (space, start, _) in windows.clone() {
             let address = expr!(self.ir, isub(low, u32(start)));
             expr!(self.ir, begin_if(logical_and(is_zero(high), uless(address, u32(WINDOW_SIZE)))));
-            access(self, Place { access: Access::new(space), address });
+            access(self, Place { access: Access::new(space), address: Address::Plain(address) });
             self.ir.begin_else();
         }
         // Tracing would take the constant that holds a window's start for a descriptor.
         let address = match high.is_constant() && windows.clone().next().is_some() {
-            true => self.ir.construct(&[low, high]),
-            false => self.ir.global_address(low, high),
+            true => Address::Plain(self.ir.construct(&[low, high])),
+            false => Address::Traced([low, high]),
         };
         let place = self.global(address);
         access(self, place.coherent(coherent));
@@ -198,9 +208,14 @@ impl Translator<'_> {
 
     fn load(&mut self, place: Place, size: AccessSize, dest: Reg) {
         let ty = Type::U32.vector(size.words().into());
-        let mut value = self.ir.load(ty, place.access_of(size), place.address);
+        let address = place.address(self.ir);
+        let value = self.ir.load(ty, place.access_of(size), address);
         if size.is_signed() {
-            value = self.ir.field(value, 0, 8 * size.bytes(), true);
+            let extended = self.ir.field(value, 0, 8 * size.bytes(), true);
+            return self.set_reg(dest, extended);
+        }
+        if size.words() == 1 {
+            return self.set_reg(dest, value);
         }
         for position in 0..size.words() {
             let word = self.ir.extract(value, position.into());
@@ -209,11 +224,14 @@ impl Translator<'_> {
     }
 
     fn store(&mut self, place: Place, size: AccessSize, source: Reg) {
-        let mut words = [Value::NONE; 4];
-        let words = &mut words[..size.words().into()];
-        (0..).zip(&mut *words).for_each(|(position, word)| *word = self.reg(source.offset(position)));
-        let value = self.ir.construct(words);
-        self.ir.store(place.access_of(size), place.address, value);
+        let mut value = self.reg(source);
+        if size.words() > 1 {
+            let words = &mut [value; 4][..size.words().into()];
+            (1..).zip(&mut words[1..]).for_each(|(position, word)| *word = self.reg(source.offset(position)));
+            value = self.ir.construct(words);
+        }
+        let address = place.address(self.ir);
+        self.ir.store(place.access_of(size), address, value);
     }
 }
 
