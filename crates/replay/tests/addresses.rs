@@ -162,12 +162,19 @@ fn a_choice_of_pointers_is_searched_among_its_origins() {
 
 #[test]
 fn an_array_of_buffers_is_searched_from_its_first_descriptor_on() {
-    let body = "SEL R5, RZ, 0x20, P0; LDC.64 R2, c[0x0][R5+0x200]; IADD R2.CC, R2, 0x4; IADD.X R3, R3, RZ";
-    let shader = translate(Stage::Compute, 0, &program(body));
-    assert_eq!(
-        bound(&shader, &Host::DESKTOP).0,
-        [0x200, 0x210, 0x220, 0x230, 0x310].map(|offset| (0, offset))
-    );
+    let searched = |body: &str| {
+        let mut places = bound(&translate(Stage::Compute, 0, &program(body)), &Host::DESKTOP).0;
+        places.retain(|&place| place != (0, 0x310));
+        places
+    };
+    let in_table = "SHL R5, R0, 0x4; LDC.64 R2, c[0x0][R5+0x200]";
+    assert_eq!(searched(in_table), [0x200, 0x210, 0x220, 0x230].map(|offset| (0, offset)));
+    assert_eq!(searched("SEL R5, RZ, 0x28, P0; LDC.64 R2, c[0x5][R5+0x20]"), [(5, 0x20), (5, 0x48)]);
+
+    let bare = "S2R R5, SR_TID.X; LOP.AND R5, R5, 0x1; SHL R5, R5, 0x3; LDC.64 R2, c[0x5][R5+0x40]; @!P0 MOV R2, R8; @!P0 MOV R3, R9
+        @P0 IADD R2.CC, R2, R0; @P0 IADD.X R3, R3, RZ";
+    assert_eq!(searched(bare), Vec::from_iter((0..16).map(|index| (5, 0x40 + 8 * index))));
+    expect(bare, (5, 0x48, 0), [0, 101, 2, 103]);
 }
 
 #[test]

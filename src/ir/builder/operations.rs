@@ -4,8 +4,8 @@ use super::numbering::Key;
 use super::{BuildError, Builder};
 use crate::ir::signature::operand_types::{SCALAR, VECTOR};
 use crate::ir::{
-    Attribute, ConstantAddress, Image, Immediate, Inst, Opcode, Relation, Space, StorageBuffer, SystemValue, Texture,
-    TextureOperands, TextureUse, Type, TypeError, TypeSet, Value,
+    Attribute, ConstantAddress, Image, Immediate, Inst, Opcode, Relation, Space, StorageBuffer, SystemValue,
+    Texture, TextureOperands, TextureUse, Type, TypeError, TypeSet, Value,
 };
 use crate::limits::Limit;
 

@@ -74,7 +74,9 @@ impl Addresses {
         });
         let [offset, access, ..] = &mut ir.code.insts[address.index()..] else { return };
         // An access that can't be reached is gone.
-        if let Some(operand) = address_operand(access.opcode).filter(|&operand| access.args[operand] == address) {
+        if let Some(operand) =
+            address_operand(access.opcode).filter(|&operand| access.args[operand] == address)
+        {
             *offset = Inst::new(Opcode::ISub, Type::U32, 0, [offset.args[0], base]);
             access.args[operand] = address.view(Type::U32);
             access.imm = Access { space, ..access.immediate() }.pack();

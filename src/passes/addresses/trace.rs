@@ -83,6 +83,9 @@ pub fn evident_origin(ir: &Builder, words: [Value; 2]) -> Option<StorageBuffer> 
 #[derive(Clone, Copy, Debug)]
 pub struct Traced(u32);
 
+/// How many elements of an array of pointers outside the table are taken for buffers.
+const MOST_POINTERS: u16 = 16;
+
 const NO_EDGE: u32 = u32::MAX;
 
 #[derive(Debug)]
@@ -278,7 +281,7 @@ impl Tracer {
         }
     }
 
-    /// An array of buffers is read from its first descriptor on, and ends with the table at the latest.
+    /// An array of buffers is read from its first descriptor on, and ends with the table if it starts in it.
     fn add_indexed_origins(&mut self, node: usize, load: &Inst, word: u8, code: &Code, layout: &Layout) {
         let (mut offset, mut first) = (load.args[0], 4 * u16::from(word));
         // The load's own displacement and mask, and the array's start.
@@ -292,10 +295,21 @@ impl Tracer {
             (offset, first) =
                 (rest, first.wrapping_add(if opcode == Opcode::IAdd { bits as u16 } else { 0 }));
         }
-        let start = ConstantAddress { slot: load.imm as u8, offset: first & !7 };
-        for buffer in layout.descriptors().skip_while(|buffer| buffer.descriptor != start) {
-            self.add_origin(node, buffer.descriptor.plus(first % 8), layout);
-        }
+        let first = ConstantAddress { slot: load.imm as u8, offset: first };
+        let Inst { opcode, args: [_, a, b], .. } = code[offset];
+        let start = ConstantAddress { offset: first.offset & !7, ..first };
+        let in_table = layout.descriptors().skip_while(|buffer| buffer.descriptor != start).count() as u16;
+        let (count, stride) = match (opcode, code.constant(a), code.constant(b)) {
+            (Opcode::Select, Some(a), Some(b)) => {
+                return [a, b]
+                    .into_iter()
+                    .for_each(|arm| self.add_origin(node, first.plus(arm as u16), layout));
+            }
+            _ if in_table > 0 => (in_table, 16),
+            (Opcode::Shl, Some(shift @ 3..=4), _) => (MOST_POINTERS, 1 << shift),
+            _ => return,
+        };
+        (0..count).for_each(|index| self.add_origin(node, first.plus(index * stride), layout));
     }
 
     /// Connects a node to what is stored from place `first` to `last`, and says whether anything is.

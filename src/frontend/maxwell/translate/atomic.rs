@@ -67,7 +67,10 @@ impl Translator<'_> {
     fn atomic(&mut self, place: Place, op: AtomicOp, ty: AtomicType, source: Reg, dest: Reg) -> Result<()> {
         let value = self.atomic_operand(source, matches!(ty, AtomicType::U64 | AtomicType::S64));
         let old = match self.atomic_method(op, ty)? {
-            Method::Native(atomic) => expr!(self.ir, atomic({ Access { atomic, ..place.access } }, value, { place.address(self.ir) })),
+            Method::Native(atomic) => expr!(
+                self.ir,
+                atomic({ Access { atomic, ..place.access } }, value, { place.address(self.ir) })
+            ),
             Method::Loop(update) => {
                 let guess = expr!(self.ir, load({ Type::U32 }, { place.access }, { place.address(self.ir) }));
                 swap_until_stored(self.ir, guess, |ir, old| {

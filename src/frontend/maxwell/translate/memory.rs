@@ -139,7 +139,10 @@ impl Translator<'_> {
             return Err(self.unsupported("shared memory outside a compute program"));
         }
         layout.shared_memory_size = layout.shared_memory_size.max(bytes);
-        Ok(Place { access: Access::new(Space::Shared), address: Address::Plain(self.displaced(base, offset)) })
+        Ok(Place {
+            access: Access::new(Space::Shared),
+            address: Address::Plain(self.displaced(base, offset)),
+        })
     }
 
     /// Back ends clamp addresses, for which the memory must hold at least one access of `bytes`.
