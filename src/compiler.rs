@@ -77,6 +77,13 @@ impl Compiler {
         Self::default()
     }
 
+    /// Says whether the result of every pass is verified, which by default it is only with debug assertions.
+    ///
+    /// A faulty pass then gives [`Error::InvalidProgram`](crate::Error::InvalidProgram). Verifying allocates.
+    pub fn set_verifying(&mut self, verifies: bool) {
+        self.passes.verifies = Some(verifies);
+    }
+
     /// Translates the Maxwell program that `guest` holds.
     pub fn translate(&mut self, stage: Stage, guest: &mut dyn GuestState) -> Result<Shader> {
         let code_size = self.frontend.translate(stage, guest, &mut self.passes.ir);

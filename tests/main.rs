@@ -8,3 +8,8 @@ mod hosts;
 mod instruction_support;
 mod recording;
 mod spirv;
+mod random_ir;
+mod bounds;
+mod random_guest;
+mod ir;
+mod random_info;

@@ -48,6 +48,8 @@ pub struct Passes {
     pub ir: Builder,
     /// Whether the draft is the caller's work, which is verified in every build.
     pub is_foreign: bool,
+    /// Whether the result of each pass is verified, if the caller has said.
+    pub verifies: Option<bool>,
     rewriter: Rewriter,
     addresses: Addresses,
     flattener: warps::Flattener,
@@ -117,7 +119,7 @@ impl Passes {
     fn finish_draft(&mut self) -> Result<()> {
         self.ir.end_body()?;
         self.dead_code.run(&mut self.ir, &mut self.program);
-        if self.is_foreign || cfg!(debug_assertions) {
+        if self.is_foreign || self.verifies.unwrap_or(cfg!(debug_assertions)) {
             self.program.verify()?;
         }
         collect_shader_info(&self.program, &mut self.info);

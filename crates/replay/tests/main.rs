@@ -14,3 +14,5 @@ mod hull;
 mod memory;
 mod pipeline;
 mod warps;
+mod operations;
+mod random_ir;

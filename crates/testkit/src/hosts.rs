@@ -33,10 +33,15 @@ pub fn direct3d(choices: &mut Choices) -> Host {
     host
 }
 
-/// `None` for an error that blames the input or the host. One that shows a fault of the compiler is passed on.
+/// Whether `error` blames the input or the host, instead of showing a fault of the compiler.
+pub fn is_refusal(error: &Error) -> bool {
+    !matches!(error, Error::Build(_) | Error::InvalidProgram(_))
+}
+
+/// `None` for a refusal. Any other error is passed on.
 pub fn unless_refused<T>(result: Result<T, Error>) -> Result<Option<T>, String> {
     match result {
-        Err(error @ (Error::Build(_) | Error::InvalidProgram(_))) => Err(format!("internal error: {error}")),
+        Err(error) if !is_refusal(&error) => Err(format!("internal error: {error}")),
         result => Ok(result.ok()),
     }
 }

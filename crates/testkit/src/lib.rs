@@ -3,6 +3,8 @@
 mod choices;
 pub mod fixtures;
 pub mod guest;
+pub mod flow;
+pub mod hostile;
 pub mod hosts;
 pub mod ir;
 pub mod property;

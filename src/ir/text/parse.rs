@@ -17,7 +17,8 @@ impl FromStr for Program {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut lines = Cursor::lines(text);
+        let text = text.to_ascii_lowercase();
+        let mut lines = Cursor::lines(&text);
         let mut first = lines.next().unwrap_or(Cursor::new(1, ""));
         let header = first;
         first.expect("stage")?;

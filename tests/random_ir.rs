@@ -1,0 +1,90 @@
+//! Random programs through the builder, the passes, the text form and both back ends.
+//!
+//! With debug assertions the verifier runs after every pass, so each property checks that too.
+
+use reglaze::ir::Program;
+use reglaze::{Compiler, Host, Linkage, PipelineState, Shader};
+use reglaze_testkit::hosts::{self, emits_validly, unless_refused};
+use reglaze_testkit::ir::{Extras, Sample};
+use reglaze_testkit::property::{Run, Verdict};
+use reglaze_testkit::Choices;
+
+const RUN: Run = Run { cases: 200, choices: 800, judged: 90 };
+
+pub fn finish(compiler: &mut Compiler, sample: &Sample) -> Result<Shader, String> {
+    compiler.finish(&mut sample.build()).map_err(|error| format!("{error} from\n{}", sample.plain))
+}
+
+/// Checks that `after`, run as on `host`, does what `before` does.
+fn keeps_result(sample: &Sample, before: &Program, after: &Program, host: &Host) -> Verdict {
+    let mut world = sample.world.clone();
+    let expected = world.run(before)?;
+    world.machine.warp_size = host.max_subgroup_size as usize;
+    expected.is_kept_by(&world.run(after)?).map_err(|problem| format!("{problem}, when\n{before}\nbecomes\n{after}"))
+}
+
+#[test]
+fn the_builder_keeps_the_result() {
+    RUN.check(|choices| {
+        let sample = Sample::any(choices, Extras::runnable);
+        let shader = finish(&mut Compiler::new(), &sample)?;
+        keeps_result(&sample, &sample.plain, shader.program(), &Host::DESKTOP)
+    });
+}
+
+#[test]
+fn copying_through_the_builder_keeps_the_result() {
+    RUN.check(|choices| {
+        let (sample, mut compiler) = (Sample::any(choices, Extras::runnable), Compiler::new());
+        let shader = finish(&mut compiler, &sample)?;
+        let copy = compiler.import(shader.program()).map_err(|error| format!("{error} from\n{}", shader.program()))?;
+        keeps_result(&sample, shader.program(), copy.program(), &Host::DESKTOP)
+    });
+}
+
+#[test]
+fn lowerings_keep_the_result() {
+    Run { judged: 60, ..RUN }.check(|choices| {
+        let host = if choices.one_in(4) { hosts::direct3d(choices) } else { hosts::vulkan(choices) };
+        let sample = Sample::any(choices, |choices| Extras { built_ins: false, ..Extras::runnable(choices) });
+        let mut compiler = Compiler::new();
+        let shader = finish(&mut compiler, &sample)?;
+        let lowered = unless_refused(compiler.lower(&shader, &host, &PipelineState::default(), &Linkage::default()));
+        let verdict = lowered.map_err(|problem| format!("{problem} from\n{}", shader.program())).and_then(|lowered| {
+            lowered.map_or(Ok(false), |lowered| keeps_result(&sample, shader.program(), &lowered, &host))
+        });
+        verdict.map_err(|problem| format!("{problem}\nfor {host:?}"))
+    });
+}
+
+#[test]
+fn text_parses_back_to_the_same_program() {
+    RUN.check(|choices| {
+        let sample = Sample::any(choices, Extras::any);
+        for program in [&sample.plain, finish(&mut Compiler::new(), &sample)?.program()] {
+            let parsed = program.to_string().parse::<Program>();
+            if parsed.as_ref() != Ok(program) {
+                return Err(format!("{program}\nparses as {parsed:?}"));
+            }
+        }
+        Ok(true)
+    });
+}
+
+fn check_validity(host: fn(&mut Choices) -> Host) {
+    Run { judged: 50, ..RUN }.check(|choices| {
+        let (host, mut compiler) = (host(choices), Compiler::new());
+        let shader = finish(&mut compiler, &Sample::any(choices, Extras::any))?;
+        emits_validly(&mut compiler, &shader, &host)
+    });
+}
+
+#[test]
+fn spirv_is_valid() {
+    check_validity(hosts::vulkan);
+}
+
+#[test]
+fn dxil_is_valid() {
+    check_validity(hosts::direct3d);
+}
