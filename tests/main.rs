@@ -13,3 +13,4 @@ mod bounds;
 mod random_guest;
 mod ir;
 mod random_info;
+mod snapshots;

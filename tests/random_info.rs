@@ -131,11 +131,17 @@ impl Declared {
         let decoration = |id, name| {
             lines.iter().find(|line| line.starts_with(&["OpDecorate", id, name])).map(|line| line.get(3).map_or(0, |n| n.parse().unwrap()))
         };
+        // Several views may share a binding.
+        let is_used = |id| {
+            let views = lines.iter().filter(|line| line.get(2) == Some(&"Binding")).map(|line| line[1]);
+            let mut aliases = views.filter(|&view| decoration(view, "Binding") == decoration(id, "Binding"));
+            used.contains(&id) || aliases.any(|alias| used.contains(&alias))
+        };
         let mut declared = Self::default();
         for line in &lines {
             match line[..] {
                 [id, _, "OpVariable", _, class, ..] => {
-                    if !used.contains(&id) && decoration(id, "BuiltIn").is_none() {
+                    if !is_used(id) && decoration(id, "BuiltIn").is_none() {
                         return Err(format!("{id} is never used in\n{text}"));
                     }
                     let location = decoration(id, "Location").filter(|_| decoration(id, "Patch").is_none());

@@ -3,7 +3,8 @@
 //! With debug assertions the verifier runs after every pass, so each property checks that too.
 
 use reglaze::ir::Program;
-use reglaze::{Compiler, Host, Linkage, PipelineState, Shader};
+use reglaze::{Compiler, Host, Linkage, PipelineState, SequentialBindings, Shader, Stage};
+use reglaze_testkit::validator::validate;
 use reglaze_testkit::hosts::{self, emits_validly, unless_refused};
 use reglaze_testkit::ir::{Extras, Sample};
 use reglaze_testkit::property::{Run, Verdict};
@@ -87,4 +88,27 @@ fn spirv_is_valid() {
 #[test]
 fn dxil_is_valid() {
     check_validity(hosts::direct3d);
+}
+
+#[test]
+fn linked_pipelines_are_valid_in_any_state() {
+    use Stage::*;
+    Run { cases: 100, choices: 100, judged: 40 }.check(|choices| {
+        let host = choices.pick(&[hosts::vulkan, hosts::direct3d])(choices);
+        let (state, mut compiler) = (hosts::state(choices), Compiler::new());
+        let (tessellates, has_geometry) = (choices.one_in(3), choices.one_in(3));
+        let stages = [(Vertex, true), (TessControl, tessellates), (TessEval, tessellates), (Geometry, has_geometry), (Fragment, true)];
+        let shader = |(stage, _)| {
+            let choices = &mut Choices::seeded(choices.word().into(), choices.below(400));
+            let extras = Extras { built_ins: true, textures: choices.one_in(3), ..Extras::default() };
+            finish(&mut compiler, &Sample::new(choices, stage, extras))
+        };
+        let shaders = stages.into_iter().filter(|&(_, is_present)| is_present).map(shader).collect::<Result<Vec<_>, _>>()?;
+        let linked = compiler.link(&Vec::from_iter(&shaders), &host, &state, &mut SequentialBindings::default());
+        let verdict = unless_refused(linked).and_then(|modules| {
+            modules.iter().flatten().try_for_each(|module| validate(module, &host)).map(|()| modules.is_some())
+        });
+        let programs = || shaders.iter().map(|shader| format!("\n{}", shader.program())).collect::<String>();
+        verdict.map_err(|problem| format!("{problem}\nfor {host:?}, {state:?} and{}", programs()))
+    });
 }

@@ -1,6 +1,7 @@
-//! Random hosts, and what counts as a proper refusal.
+//! Random hosts and pipeline state, and what counts as a proper refusal.
 
-use reglaze::{
+use reglaze::ir::{Attribute, ComponentType, Relation};
+use reglaze::{AlphaTest, AttributeType, Domain, FeedbackBuffer, InputTopology, Spacing, Tessellation, 
     Capabilities, Compiler, Error, Host, Module, PipelineState, Quirks, SequentialBindings, Shader, Target,
 };
 
@@ -31,6 +32,42 @@ pub fn direct3d(choices: &mut Choices) -> Host {
         host.capabilities -= Capabilities::from_bits_truncate(choices.long()) & optional;
     }
     host
+}
+
+/// A state in which each field may differ from the default.
+pub fn state(choices: &mut Choices) -> PipelineState {
+    use AttributeType::*;
+    use InputTopology::*;
+    let mut state = PipelineState::default();
+    state.attribute_types[..4].fill_with(|| choices.pick(&[Float, Signed, Unsigned, SignedScaled, UnsignedScaled, Disabled]));
+    state.target_types[..4].fill_with(|| choices.pick(&[ComponentType::Float, ComponentType::Signed, ComponentType::Unsigned]));
+    state.input_topology = choices.pick(&[Triangles, Points, Lines, LinesAdjacency, TrianglesAdjacency]);
+    state.patch_vertices = choices.pick(&[0, 1, 3, 32]);
+    state.tessellation = Tessellation {
+        domain: choices.pick(&[Domain::Triangles, Domain::Quads, Domain::Isolines]),
+        spacing: choices.pick(&[Spacing::Equal, Spacing::FractionalOdd, Spacing::FractionalEven]),
+        clockwise: choices.one_in(2),
+        point_mode: choices.one_in(4),
+    };
+    state.point_size = choices.one_in(4).then_some(2.0);
+    let relation = Relation::from_bits_truncate(choices.word() as u8);
+    state.alpha_test = choices.one_in(4).then_some(AlphaTest { relation, reference: 0.5 });
+    if choices.one_in(4) {
+        let words = [Attribute::Position(0), Attribute::Generic(0, 1), Attribute::Generic(9, 0), Attribute::PointSize];
+        let words = words.into_iter().filter(|_| choices.one_in(2)).map(Attribute::word).collect();
+        state.transform_feedback.push(FeedbackBuffer { buffer: 1, stream: 0, stride: 16, words });
+    }
+    [
+        state.negative_depth_range,
+        state.viewport_transform_off,
+        state.dither_alpha_to_coverage,
+        state.quads_as_triangles,
+        state.y_negate,
+        state.early_depth,
+        state.dual_source_blend,
+        state.resolution_scaling,
+    ] = std::array::from_fn(|_| choices.one_in(4));
+    state
 }
 
 /// Whether `error` blames the input or the host, instead of showing a fault of the compiler.
