@@ -11,7 +11,8 @@ use reglaze_testkit::shapes::Shape;
 use reglaze_testkit::validator::validate;
 
 const HOSTS: [Host; 2] = [Host::DESKTOP, Host::D3D12];
-const START: &str = "MOV R2, c[0x0][0x310]; MOV R3, c[0x0][0x314]; LDG.E R0, [R2]; ISETP.NE.AND P0, PT, R0, RZ, PT\n";
+const START: &str =
+    "MOV R2, c[0x0][0x310]; MOV R3, c[0x0][0x314]; LDG.E R0, [R2]; ISETP.NE.AND P0, PT, R0, RZ, PT\n";
 const STORE: &str = "STG.E [R2], R0\n";
 
 /// Runs `work` on a thread with a stack of 256 KiB, and checks that it needs less than half of 1 GiB.
@@ -54,18 +55,23 @@ fn compiles_confined(guest: &Guest) {
 }
 
 fn nested_syncs(depth: usize) -> Guest {
-    let opening = lines(depth, |level| format!("SSY l{level}; LDG.E R0, [R2]; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 SYNC"));
+    let opening = lines(depth, |level| {
+        format!("SSY l{level}; LDG.E R0, [R2]; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 SYNC")
+    });
     kernel(&(opening + &lines(depth, |level| format!("SYNC; l{}: {STORE}", depth - 1 - level))))
 }
 
 fn nested_loops(depth: usize) -> Guest {
-    let closing = lines(depth, |level| format!("LDG.E R0, [R2]; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA l{}", depth - 1 - level));
+    let closing = lines(depth, |level| {
+        format!("LDG.E R0, [R2]; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA l{}", depth - 1 - level)
+    });
     kernel(&(lines(depth, |level| format!("l{level}: {STORE}")) + &closing))
 }
 
 /// Subroutines that each call the next `calls` times.
 fn call_tree(depth: usize, calls: usize) -> Guest {
-    let subroutines = lines(depth, |level| format!("f{level}: {}RET", format!("CAL f{}; ", level + 1).repeat(calls)));
+    let subroutines =
+        lines(depth, |level| format!("f{level}: {}RET", format!("CAL f{}; ", level + 1).repeat(calls)));
     Guest::kernel(&format!("{START}CAL f0; EXIT\n{subroutines}f{depth}: {STORE}RET"))
 }
 
@@ -84,7 +90,11 @@ fn every_shape_of_control_flow_gives_valid_output() {
         let mut compiler = Compiler::new();
         let shader = confined(|| shape.kernel(500, 16).translate(&mut compiler)).unwrap();
         for host in &HOSTS {
-            assert_eq!(validate(&confined(|| emit(&mut compiler, &shader, host)).unwrap(), host), Ok(()), "{shape:?}");
+            assert_eq!(
+                validate(&confined(|| emit(&mut compiler, &shader, host)).unwrap(), host),
+                Ok(()),
+                "{shape:?}"
+            );
         }
     }
 }
@@ -110,7 +120,8 @@ fn long_chains_of_one_operation_compile_on_a_small_stack() {
     for link in chains {
         // Assembled once, as whole bundles can be repeated.
         let [start, links, end] =
-            [START, &[link; 3].join(";"), "TEX.B.LZ R0, R4, R0, 0x0, 2D, 0x1; STG.E [R2], R0; EXIT"].map(|text| assemble(text).unwrap());
+            [START, &[link; 3].join(";"), "TEX.B.LZ R0, R4, R0, 0x0, 2D, 0x1; STG.E [R2], R0; EXIT"]
+                .map(|text| assemble(text).unwrap());
         compiles_confined(&Guest::new(Stage::Compute, [start, links.repeat(2000), end].concat()));
     }
 }
@@ -175,7 +186,8 @@ fn code_that_never_ends_is_refused() {
 
 #[test]
 fn a_branch_table_without_a_useful_bound_is_refused() {
-    let mut guest = kernel("IMNMX.U32 R0, R0, 0x7ffff, PT; SHL R0, R0, 2; LDC R0, c[0x1][R0]; BRX R0 -0x58\n");
+    let mut guest =
+        kernel("IMNMX.U32 R0, R0, 0x7ffff, PT; SHL R0, R0, 2; LDC R0, c[0x1][R0]; BRX R0 -0x58\n");
     guest.constants = vec![8; 0x10000];
     assert_eq!(limit_passed_by(&guest), Limit::BranchTable);
 }

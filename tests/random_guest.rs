@@ -28,7 +28,8 @@ fn structured_control_flow_takes_the_guests_path() {
             return Ok(false);
         };
 
-        let bytes = |words: &[[u32; HASHES]]| words.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
+        let bytes =
+            |words: &[[u32; HASHES]]| words.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
         let mut machine = Machine::default();
         machine.steps_left = 5_000_000;
         machine.constants[0] = [BUFFER, size_of_val(&before) as u64].map(u64::to_le_bytes).concat();
@@ -36,7 +37,10 @@ fn structured_control_flow_takes_the_guests_path() {
         machine.memory.insert(BUFFER, Memory::new(bytes(&before)));
         match machine.dispatch(shader.program(), [1; 3]) {
             Ok(()) if machine.memory[&BUFFER] == Memory::new(bytes(&expected)) => Ok(true),
-            outcome => Err(format!("another path is taken ({outcome:?}) when\n{guest}\nbecomes\n{}", shader.program())),
+            outcome => Err(format!(
+                "another path is taken ({outcome:?}) when\n{guest}\nbecomes\n{}",
+                shader.program()
+            )),
         }
     });
 }
@@ -51,7 +55,8 @@ fn is_refused_or_valid(choices: &mut Choices, generate: fn(&mut Choices) -> Gues
     let (guest, mut compiler) = (generate(choices), Compiler::new());
     let verdict = unless_refused(guest.translate(&mut compiler)).and_then(|shader| {
         let Some(shader) = shader else { return Ok(false) };
-        Ok(emits_validly(&mut compiler, &shader, &hosts[0])? | emits_validly(&mut compiler, &shader, &hosts[1])?)
+        Ok(emits_validly(&mut compiler, &shader, &hosts[0])?
+            | emits_validly(&mut compiler, &shader, &hosts[1])?)
     });
     verdict.map_err(|problem| format!("{problem}\nfrom {guest}"))
 }
@@ -63,19 +68,22 @@ fn random_control_flow_gives_valid_output() {
 
 #[test]
 fn random_instructions_are_refused_or_give_valid_output() {
-    Run { cases: 200, choices: 600, judged: 60 }.check(|choices| is_refused_or_valid(choices, random_instructions));
+    Run { cases: 200, choices: 600, judged: 60 }
+        .check(|choices| is_refused_or_valid(choices, random_instructions));
 }
 
 #[test]
 fn damaged_shaders_are_refused_or_give_valid_output() {
-    Run { cases: 200, choices: 300, judged: 40 }.check(|choices| is_refused_or_valid(choices, damaged_shader));
+    Run { cases: 200, choices: 300, judged: 40 }
+        .check(|choices| is_refused_or_valid(choices, damaged_shader));
 }
 
 #[test]
 fn a_reused_compiler_gives_the_bytes_of_a_fresh_one_on_any_thread() {
-    let compile = |compiler: &mut Compiler, (guest, host): &(Guest, Host)| -> Result<Module, reglaze::Error> {
-        guest.translate(compiler).and_then(|shader| emit(compiler, &shader, host))
-    };
+    let compile =
+        |compiler: &mut Compiler, (guest, host): &(Guest, Host)| -> Result<Module, reglaze::Error> {
+            guest.translate(compiler).and_then(|shader| emit(compiler, &shader, host))
+        };
     Run { cases: 40, choices: 2000, judged: 40 }.check(|choices| {
         let job = |_| {
             let host = choices.pick(&[hosts::vulkan, hosts::direct3d])(choices);

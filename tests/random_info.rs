@@ -34,10 +34,16 @@ fn scramble_the_rest(mut world: World, info: &Info) -> World {
     }
     for inputs in &mut world.inputs {
         for (word, value) in inputs.vertices.iter_mut().flat_map(|vertex| (0..=u8::MAX).zip(vertex)) {
-            *value ^= u32::from(!Attribute::from_word(word).is_some_and(|attribute| info.loads.contains(attribute))) * 0x5555_5555;
+            *value ^= u32::from(
+                !Attribute::from_word(word).is_some_and(|attribute| info.loads.contains(attribute)),
+            ) * 0x5555_5555;
         }
         for (word, value) in (0..).zip(&mut inputs.patch) {
-            *value ^= u32::from(!names_patch(info, word, [&info.loads_tess_level_outer, &info.loads_tess_level_inner])) * 0x5555_5555;
+            *value ^= u32::from(!names_patch(
+                info,
+                word,
+                [&info.loads_tess_level_outer, &info.loads_tess_level_inner],
+            )) * 0x5555_5555;
         }
         let unread = SystemValue::ALL.iter().filter(|&&value| !info.reads(value));
         unread.for_each(|&value| inputs.set_system_value(value, [0x5555_5555; 3]));
@@ -47,8 +53,12 @@ fn scramble_the_rest(mut world: World, info: &Info) -> World {
 
 fn names_output(info: &Info, output: Output) -> bool {
     match output {
-        Output::Attribute(word) => Attribute::from_word(word).is_some_and(|attribute| info.stores.contains(attribute)),
-        Output::Patch(word) => names_patch(info, word, [&info.stores_tess_level_outer, &info.stores_tess_level_inner]),
+        Output::Attribute(word) => {
+            Attribute::from_word(word).is_some_and(|attribute| info.stores.contains(attribute))
+        }
+        Output::Patch(word) => {
+            names_patch(info, word, [&info.stores_tess_level_outer, &info.stores_tess_level_inner])
+        }
         Output::Color(slot) => info.stores_color[usize::from(slot / 4)] >> (slot % 4) & 1 != 0,
         Output::Depth => info.stores_depth,
         Output::SampleMask => info.stores_sample_mask,
@@ -65,7 +75,9 @@ fn a_run_touches_nothing_that_info_does_not_name() {
         let (program, info) = (shader.program(), shader.info());
         let outcome = sample.world.run(program)?;
 
-        let records = outcome.outputs.iter().flat_map(|outputs| outputs.emitted.iter().flat_map(|(_, vertex)| vertex).chain([&outputs.words]));
+        let records = outcome.outputs.iter().flat_map(|outputs| {
+            outputs.emitted.iter().flat_map(|(_, vertex)| vertex).chain([&outputs.words])
+        });
         let is_written = outcome.buffer != sample.world.machine.memory[&World::BUFFER];
         let problem = if scramble_the_rest(sample.world.clone(), info).run(program)? != outcome {
             "reads"
@@ -85,22 +97,35 @@ fn info_names_only_what_some_effect_depends_on() {
     RUN.check(|choices| {
         let shader = finish(&mut Compiler::new(), &Sample::any(choices, Extras::any))?;
         let (program, code, info) = (shader.program(), shader.program().code(), shader.info());
-        let mut pending: Vec<_> = program.body().filter(|(_, inst)| inst.opcode.effect().is_root()).map(|(value, _)| value).collect();
-        let (mut live, mut loads, mut constants) = (BTreeSet::new(), AttributeMask::default(), [0; ConstantAddress::SLOTS]);
+        let mut pending: Vec<_> = program
+            .body()
+            .filter(|(_, inst)| inst.opcode.effect().is_root())
+            .map(|(value, _)| value)
+            .collect();
+        let (mut live, mut loads, mut constants) =
+            (BTreeSet::new(), AttributeMask::default(), [0; ConstantAddress::SLOTS]);
         while let Some(value) = pending.pop() {
             let inst = &code[value];
             if live.insert(value.index()) {
                 pending.extend(code.operands(inst));
             }
             match (inst.opcode, inst.immediate()) {
-                (Opcode::LoadAttribute | Opcode::InterpolateAtCentroid | Opcode::InterpolateAtSample | Opcode::InterpolateAtOffset, _) => {
+                (
+                    Opcode::LoadAttribute
+                    | Opcode::InterpolateAtCentroid
+                    | Opcode::InterpolateAtSample
+                    | Opcode::InterpolateAtOffset,
+                    _,
+                ) => {
                     loads.insert(inst.immediate());
                 }
                 (Opcode::LoadAttributeIndexed, _) => loads = loads | program.layout().inputs,
                 (Opcode::LoadConstant, ConstantAddress { slot, offset }) => {
                     constants[usize::from(slot)] = constants[usize::from(slot)].max(u32::from(offset) + 4);
                 }
-                (Opcode::LoadConstantIndexed, _) => constants[inst.imm as usize] = ConstantAddress::BUFFER_SIZE,
+                (Opcode::LoadConstantIndexed, _) => {
+                    constants[inst.imm as usize] = ConstantAddress::BUFFER_SIZE
+                }
                 _ => {}
             }
         }
@@ -129,7 +154,10 @@ impl Declared {
         let code = lines.iter().skip_while(|line| !line.contains(&"OpFunction"));
         let used: BTreeSet<_> = code.flatten().collect();
         let decoration = |id, name| {
-            lines.iter().find(|line| line.starts_with(&["OpDecorate", id, name])).map(|line| line.get(3).map_or(0, |n| n.parse().unwrap()))
+            lines
+                .iter()
+                .find(|line| line.starts_with(&["OpDecorate", id, name]))
+                .map(|line| line.get(3).map_or(0, |n| n.parse().unwrap()))
         };
         // Several views may share a binding.
         let is_used = |id| {
@@ -182,6 +210,10 @@ fn a_spirv_module_declares_what_its_info_says_and_uses_all_of_it() {
         let shader = finish(&mut compiler, &sample)?;
         let Ok(module) = emit(&mut compiler, &shader, &Host::DESKTOP) else { return Ok(false) };
         let (declared, expected) = (Declared::by(&module)?, Declared::from(&module));
-        if declared == expected { Ok(true) } else { Err(format!("{declared:?} is not {expected:?} for\n{}", shader.program())) }
+        if declared == expected {
+            Ok(true)
+        } else {
+            Err(format!("{declared:?} is not {expected:?} for\n{}", shader.program()))
+        }
     });
 }

@@ -4,11 +4,11 @@
 
 use reglaze::ir::Program;
 use reglaze::{Compiler, Host, Linkage, PipelineState, SequentialBindings, Shader, Stage};
-use reglaze_testkit::validator::validate;
+use reglaze_testkit::Choices;
 use reglaze_testkit::hosts::{self, emits_validly, unless_refused};
 use reglaze_testkit::ir::{Extras, Sample};
 use reglaze_testkit::property::{Run, Verdict};
-use reglaze_testkit::Choices;
+use reglaze_testkit::validator::validate;
 
 const RUN: Run = Run { cases: 200, choices: 800, judged: 90 };
 
@@ -21,7 +21,9 @@ fn keeps_result(sample: &Sample, before: &Program, after: &Program, host: &Host)
     let mut world = sample.world.clone();
     let expected = world.run(before)?;
     world.machine.warp_size = host.max_subgroup_size as usize;
-    expected.is_kept_by(&world.run(after)?).map_err(|problem| format!("{problem}, when\n{before}\nbecomes\n{after}"))
+    expected
+        .is_kept_by(&world.run(after)?)
+        .map_err(|problem| format!("{problem}, when\n{before}\nbecomes\n{after}"))
 }
 
 #[test]
@@ -38,7 +40,9 @@ fn copying_through_the_builder_keeps_the_result() {
     RUN.check(|choices| {
         let (sample, mut compiler) = (Sample::any(choices, Extras::runnable), Compiler::new());
         let shader = finish(&mut compiler, &sample)?;
-        let copy = compiler.import(shader.program()).map_err(|error| format!("{error} from\n{}", shader.program()))?;
+        let copy = compiler
+            .import(shader.program())
+            .map_err(|error| format!("{error} from\n{}", shader.program()))?;
         keeps_result(&sample, shader.program(), copy.program(), &Host::DESKTOP)
     });
 }
@@ -50,10 +54,12 @@ fn lowerings_keep_the_result() {
         let sample = Sample::any(choices, |choices| Extras { built_ins: false, ..Extras::runnable(choices) });
         let mut compiler = Compiler::new();
         let shader = finish(&mut compiler, &sample)?;
-        let lowered = unless_refused(compiler.lower(&shader, &host, &PipelineState::default(), &Linkage::default()));
-        let verdict = lowered.map_err(|problem| format!("{problem} from\n{}", shader.program())).and_then(|lowered| {
-            lowered.map_or(Ok(false), |lowered| keeps_result(&sample, shader.program(), &lowered, &host))
-        });
+        let lowered =
+            unless_refused(compiler.lower(&shader, &host, &PipelineState::default(), &Linkage::default()));
+        let verdict =
+            lowered.map_err(|problem| format!("{problem} from\n{}", shader.program())).and_then(|lowered| {
+                lowered.map_or(Ok(false), |lowered| keeps_result(&sample, shader.program(), &lowered, &host))
+            });
         verdict.map_err(|problem| format!("{problem}\nfor {host:?}"))
     });
 }
@@ -97,16 +103,31 @@ fn linked_pipelines_are_valid_in_any_state() {
         let host = choices.pick(&[hosts::vulkan, hosts::direct3d])(choices);
         let (state, mut compiler) = (hosts::state(choices), Compiler::new());
         let (tessellates, has_geometry) = (choices.one_in(3), choices.one_in(3));
-        let stages = [(Vertex, true), (TessControl, tessellates), (TessEval, tessellates), (Geometry, has_geometry), (Fragment, true)];
+        let stages = [
+            (Vertex, true),
+            (TessControl, tessellates),
+            (TessEval, tessellates),
+            (Geometry, has_geometry),
+            (Fragment, true),
+        ];
         let shader = |(stage, _)| {
             let choices = &mut Choices::seeded(choices.word().into(), choices.below(400));
             let extras = Extras { built_ins: true, textures: choices.one_in(3), ..Extras::default() };
             finish(&mut compiler, &Sample::new(choices, stage, extras))
         };
-        let shaders = stages.into_iter().filter(|&(_, is_present)| is_present).map(shader).collect::<Result<Vec<_>, _>>()?;
-        let linked = compiler.link(&Vec::from_iter(&shaders), &host, &state, &mut SequentialBindings::default());
+        let shaders = stages
+            .into_iter()
+            .filter(|&(_, is_present)| is_present)
+            .map(shader)
+            .collect::<Result<Vec<_>, _>>()?;
+        let linked =
+            compiler.link(&Vec::from_iter(&shaders), &host, &state, &mut SequentialBindings::default());
         let verdict = unless_refused(linked).and_then(|modules| {
-            modules.iter().flatten().try_for_each(|module| validate(module, &host)).map(|()| modules.is_some())
+            modules
+                .iter()
+                .flatten()
+                .try_for_each(|module| validate(module, &host))
+                .map(|()| modules.is_some())
         });
         let programs = || shaders.iter().map(|shader| format!("\n{}", shader.program())).collect::<String>();
         verdict.map_err(|problem| format!("{problem}\nfor {host:?}, {state:?} and{}", programs()))

@@ -5,12 +5,14 @@
 use expect_test::expect_file;
 use reglaze::ir::{Attribute, ConstantAddress, Program, Relation};
 use reglaze::{
-    AlphaTest, Approximations, AttributeType, Capabilities, Compiler, DrawParameter, Host, Info, Linkage, PipelineState,
-    Quirks, Varyings,
+    AlphaTest, Approximations, AttributeType, Capabilities, Compiler, DrawParameter, Host, Info, Linkage,
+    PipelineState, Quirks, Varyings,
 };
 
-const KERNEL: &str = "stage compute\nworkgroup_size 32 1 1\nstorage0 = c0[0x310]\n%word: u32 = load [storage0] 0\n";
-const FRAGMENT: &str = "stage fragment\n%input: f32 = load_attribute [generic0.x]\n%word: u32 = bitcast %input\n";
+const KERNEL: &str =
+    "stage compute\nworkgroup_size 32 1 1\nstorage0 = c0[0x310]\n%word: u32 = load [storage0] 0\n";
+const FRAGMENT: &str =
+    "stage fragment\n%input: f32 = load_attribute [generic0.x]\n%word: u32 = bitcast %input\n";
 const VERTEX: &str = "stage vertex\n%input: f32 = load_attribute [generic0.x]\n%word: u32 = bitcast %input\n";
 const POINTER: &str = "%row: f32x4 = constant_row [c0[0x310]]
     %a: f32 = load_constant [c0[0x310]] %row
@@ -125,9 +127,16 @@ fn handles_and_texel_offsets() {
     let fetch = |operands| format!("%texel: u32x4 = fetch [texture0] {operands}\nstore [storage0] 0, %texel");
     let pool = format!("texture0 = d1 unsigned pool {0} {0}\n", u32::MAX);
     translation("handles", &[KERNEL, &pool, POINTER, &fetch("%low, %word, 0")]);
-    translation("texel_offsets", &[KERNEL, "texture0 = d1 unsigned c2[0]\n", &fetch("coords: 5, lod: 0, offset: %word")]);
+    translation(
+        "texel_offsets",
+        &[KERNEL, "texture0 = d1 unsigned c2[0]\n", &fetch("coords: 5, lod: 0, offset: %word")],
+    );
     let array = "texture0 = d1 unsigned array 2 stride 4 c2[0]\n";
-    lowering("descriptor_arrays", without(Capabilities::NON_UNIFORM_INDEXING), &[KERNEL, array, &fetch("%word, 5, 0")]);
+    lowering(
+        "descriptor_arrays",
+        without(Capabilities::NON_UNIFORM_INDEXING),
+        &[KERNEL, array, &fetch("%word, 5, 0")],
+    );
 }
 
 #[test]
@@ -157,7 +166,8 @@ fn interlock() {
 
 #[test]
 fn indexed_attributes() {
-    let body = "inputs generic1.x, generic1.y\n%value: f32 = load_attribute_indexed %word\nstore_color [0] %value";
+    let body =
+        "inputs generic1.x, generic1.y\n%value: f32 = load_attribute_indexed %word\nstore_color [0] %value";
     lowering("indexed_attributes", |_| {}, &[FRAGMENT, body]);
 }
 
@@ -186,7 +196,8 @@ fn missing_types() {
     lowering("int64", without(Capabilities::INT64), &[KERNEL, long]);
     lowering("double", without(Capabilities::FLOAT64), &[KERNEL, DOUBLE]);
     let approximate = |Setting { host, .. }: &mut Setting| {
-        (host.capabilities, host.approximations) = (!Capabilities::FLOAT64, Approximations::FLOAT64_AS_FLOAT32);
+        (host.capabilities, host.approximations) =
+            (!Capabilities::FLOAT64, Approximations::FLOAT64_AS_FLOAT32);
     };
     lowering("double_as_float", approximate, &[KERNEL, DOUBLE]);
 }
@@ -209,7 +220,8 @@ fn missing_graphics_features() {
         %red: f32 = extract [0] %texel
         store_color [0] %red";
     lowering("min_lod", without(Capabilities::MIN_LOD), &[FRAGMENT, sample]);
-    let first_viewport = |setting: &mut Setting| setting.host.approximations = Approximations::FIRST_VIEWPORT_OF_MASK;
+    let first_viewport =
+        |setting: &mut Setting| setting.host.approximations = Approximations::FIRST_VIEWPORT_OF_MASK;
     lowering("viewport_mask", first_viewport, &[VERTEX, "store_attribute [viewport_mask] %word"]);
     lowering("passthrough", |_| {}, &["stage geometry\npassthrough position.x\nstore_attribute [layer] 1"]);
 }
@@ -217,29 +229,38 @@ fn missing_graphics_features() {
 #[test]
 fn pipeline_state() {
     let position = "store_attribute [position.z] %input\nstore_attribute [position.w] 2.0";
-    let depth_range = |setting: &mut Setting| (setting.host, setting.state.negative_depth_range) = (Host::D3D12, true);
+    let depth_range =
+        |setting: &mut Setting| (setting.host, setting.state.negative_depth_range) = (Host::D3D12, true);
     lowering("rasterizer", depth_range, &[VERTEX, position]);
     let scaled = |setting: &mut Setting| {
         (setting.host, setting.state.attribute_types[0]) = (Host::D3D12, AttributeType::SignedScaled);
     };
     lowering("inputs", scaled, &[VERTEX, position]);
     let alpha_test = Some(AlphaTest { relation: Relation::GREATER, reference: 0.5 });
-    lowering("fragment_tests", |setting| setting.state.alpha_test = alpha_test, &[FRAGMENT, "store_color [3] %input"]);
+    lowering(
+        "fragment_tests",
+        |setting| setting.state.alpha_test = alpha_test,
+        &[FRAGMENT, "store_color [3] %input"],
+    );
     let parameter = (ConstantAddress { slot: 0, offset: 0x310 }, DrawParameter::BaseInstance);
     let layer = [VERTEX, POINTER, "store_attribute [generic0.x] %a"];
     lowering("draw_parameters", |setting| setting.state.draw_parameters.push(parameter), &layer);
-    let size = "texture0 = d2 float c2[0]\n%size: u32x2 = texture_size [texture0] lod: 0\nstore [storage0] 0, %size";
+    let size =
+        "texture0 = d2 float c2[0]\n%size: u32x2 = texture_size [texture0] lod: 0\nstore [storage0] 0, %size";
     lowering("scaling", |setting| setting.state.resolution_scaling = true, &[KERNEL, size]);
 }
 
 #[test]
 fn neighbouring_stages() {
-    let passed = Varyings { attributes: [Attribute::Generic(1, 0)].into_iter().collect(), ..Varyings::default() };
-    let body = "%sine: f32 = sin %input\nstore_attribute [generic0.x] %sine\nstore_attribute [generic1.x] %input";
+    let passed =
+        Varyings { attributes: [Attribute::Generic(1, 0)].into_iter().collect(), ..Varyings::default() };
+    let body =
+        "%sine: f32 = sin %input\nstore_attribute [generic0.x] %sine\nstore_attribute [generic1.x] %input";
     lowering("varyings", |setting| setting.linkage.outputs = Some(passed), &[VERTEX, body]);
 
     let mut compiler = Compiler::new();
-    let [first, second] = ["store_attribute [position.x] %input", body].map(|body| compiler.import(&parse(&[VERTEX, body])).unwrap());
+    let [first, second] = ["store_attribute [position.x] %input", body]
+        .map(|body| compiler.import(&parse(&[VERTEX, body])).unwrap());
     let merged = compiler.merge_vertex_shaders(&first, &second).unwrap();
     compare("merge", &format!("{}\n; and\n\n{}", first.program(), second.program()), merged.program());
 }

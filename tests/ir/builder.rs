@@ -16,7 +16,8 @@ fn build(body: impl FnOnce(&mut Builder, [Value; 2]) -> Value) -> Result<Program
 /// The names of the instructions between the loads of inputs and the last store.
 fn opcodes(body: impl FnOnce(&mut Builder, [Value; 2]) -> Value) -> String {
     let program = build(body).unwrap();
-    let opcodes = program.body().map(|(_, inst)| inst.opcode).filter(|&opcode| opcode != Opcode::LoadAttribute);
+    let opcodes =
+        program.body().map(|(_, inst)| inst.opcode).filter(|&opcode| opcode != Opcode::LoadAttribute);
     let names: Vec<_> = opcodes.map(|opcode| opcode.signature().name).collect();
     names.join(" ").trim_end_matches("store_color return").trim_end().into()
 }
@@ -27,7 +28,10 @@ fn misuse(body: impl FnOnce(&mut Builder, [Value; 2]) -> Value) -> String {
 
 #[test]
 fn a_wrong_type_names_the_opcode_and_the_operand() {
-    assert_eq!(misuse(|ir, [a, _]| ir.find_signed_highest_bit(a)), "`a` of FindSignedHighestBit must be u32, not f32");
+    assert_eq!(
+        misuse(|ir, [a, _]| ir.find_signed_highest_bit(a)),
+        "`a` of FindSignedHighestBit must be u32, not f32"
+    );
     let mixed = misuse(|ir, [a, _]| {
         let double = ir.f64(1.0);
         ir.ffma(a, a, double)
@@ -207,7 +211,9 @@ fn a_value_is_cast_once_however_often_it_is_viewed() {
 #[test]
 fn every_relation_of_integers_means_what_it_says() {
     use reglaze::interpreter::{Inputs, Machine, Output};
-    for (relation, is_signed, constant_first) in (0..64).map(|bits| (Relation::from_bits_truncate(bits), bits & 16 != 0, bits >= 32)) {
+    for (relation, is_signed, constant_first) in
+        (0..64).map(|bits| (Relation::from_bits_truncate(bits), bits & 16 != 0, bits >= 32))
+    {
         let program = build(|ir, [a, _]| {
             let (a, b) = (ir.bitcast(Type::U32, a), ir.u32(5));
             let (a, b) = if constant_first { (b, a) } else { (a, b) };
@@ -222,7 +228,11 @@ fn every_relation_of_integers_means_what_it_says() {
             let order = if is_signed { (input as i32).cmp(&5) } else { input.cmp(&5) };
             let order = if constant_first { order.reverse() } else { order };
             let outcome = [Relation::LESS, Relation::EQUAL, Relation::GREATER][(order as i8 + 1) as usize];
-            assert_eq!(outputs[0].words[&Output::Color(0)].bits, relation.contains(outcome).into(), "{relation:?} of {input}");
+            assert_eq!(
+                outputs[0].words[&Output::Color(0)].bits,
+                relation.contains(outcome).into(),
+                "{relation:?} of {input}"
+            );
         }
     }
 }

@@ -30,7 +30,10 @@ fn run(body: &str) -> Result<Memory, Fault> {
 
 #[track_caller]
 fn gives(body: &str, result: fn(u32) -> u32) {
-    assert_eq!(run(body), Ok(Memory::new((0..THREADS).flat_map(|thread| result(thread).to_le_bytes()).collect())));
+    assert_eq!(
+        run(body),
+        Ok(Memory::new((0..THREADS).flat_map(|thread| result(thread).to_le_bytes()).collect()))
+    );
 }
 
 fn lanes_of_its_warp(thread: u32) -> u32 {
@@ -92,7 +95,9 @@ fn shuffles_stay_within_their_warp_and_quad() {
 #[test]
 fn a_barrier_shows_each_warp_what_the_others_wrote() {
     let body = |barrier| {
-        format!("store [shared] %own, %thread\n{barrier}\n%other: u32 = isub 156, %own\n%result: u32 = load [shared] %other")
+        format!(
+            "store [shared] %own, %thread\n{barrier}\n%other: u32 = isub 156, %own\n%result: u32 = load [shared] %other"
+        )
     };
     gives(&body("barrier"), |thread| 39 - thread);
     assert_eq!(run(&body("")).unwrap().certainty()[0], Certainty::Unspecified);
@@ -118,7 +123,8 @@ fn results_say_how_far_hosts_agree_on_them() {
 
 #[test]
 fn denormals_are_treated_as_the_layout_says() {
-    let sum = |mode| format!("denormals32 {mode}\n%sum: f32 = fadd -1e-45, -1e-45\n%result: u32 = bitcast %sum");
+    let sum =
+        |mode| format!("denormals32 {mode}\n%sum: f32 = fadd -1e-45, -1e-45\n%result: u32 = bitcast %sum");
     gives(&sum("preserve"), |_| (-1e-45_f32 * 2.0).to_bits());
     gives(&sum("flush"), |_| (-0.0_f32).to_bits());
 }
@@ -141,7 +147,11 @@ fn every_half_widens_exactly_and_every_tie_rounds_to_even() {
     for half in (0..=u16::MAX).map(f16::from_bits).filter(|half| !half.is_nan()) {
         let value = to_f64(Type::F16, half.to_bits().into());
         assert_eq!(value.to_bits(), half.to_f64().to_bits());
-        let next = if half.is_finite() && half.to_f32().abs() < 65504.0 { f16::from_bits(half.to_bits() + 1).to_f32() } else { 65536.0 };
+        let next = if half.is_finite() && half.to_f32().abs() < 65504.0 {
+            f16::from_bits(half.to_bits() + 1).to_f32()
+        } else {
+            65536.0
+        };
         let tie = half.to_f32().midpoint(next.copysign(half.to_f32()));
         for value in [half.to_f32(), tie.next_down(), tie, tie.next_up()] {
             assert_eq!(from_f64(Type::F16, value.into()), f16::from_f32(value).to_bits().into(), "{value}");

@@ -47,7 +47,11 @@ fn the_way_a_file_is_saved_makes_no_difference() {
 #[test]
 fn errors_name_the_line_and_column() {
     let cases = [
-        ("extract [3]", "exctract [3]", "line 10, column 15: expected an opcode or a declaration, found `exctract`"),
+        (
+            "extract [3]",
+            "exctract [3]",
+            "line 10, column 15: expected an opcode or a declaration, found `exctract`",
+        ),
         ("[3] %8", "[3] %80", "line 10, column 27: `%80` is not defined"),
         ("%9: f32", "%8: f32", "line 10, column 5: `%8` is defined twice"),
         ("%4, 0.5", "%4, 5", "line 6, column 1: `b` of FCompare must be f32, not u32"),
@@ -84,17 +88,23 @@ fn constants_keep_their_bits() {
         assert_eq!(parse(&program.to_string()), program);
     }
     for literal in ["0x100000000", "65536:u16", "-32769:u16", "2:bool", "1:u32x2"] {
-        assert!(error(&format!("stage compute\nconstants {literal}\nreturn")).starts_with("line 2, column 11"), "{literal}");
+        assert!(
+            error(&format!("stage compute\nconstants {literal}\nreturn")).starts_with("line 2, column 11"),
+            "{literal}"
+        );
     }
 }
 
 #[test]
 fn the_manual_lists_every_opcode_and_its_examples_parse() {
     let manual = include_str!("../../docs/ir.md");
-    let written = Opcode::ALL.iter().filter(|opcode| !matches!(opcode, Opcode::Nop | Opcode::Alias | Opcode::Constant));
-    let missing: Vec<_> = written.filter(|opcode| !manual.contains(&format!("`{}`", opcode.signature().name))).collect();
+    let written =
+        Opcode::ALL.iter().filter(|opcode| !matches!(opcode, Opcode::Nop | Opcode::Alias | Opcode::Constant));
+    let missing: Vec<_> =
+        written.filter(|opcode| !manual.contains(&format!("`{}`", opcode.signature().name))).collect();
     assert!(missing.is_empty(), "docs/ir.md lacks {missing:?}");
-    let examples: Vec<_> = manual.split("```").filter_map(|block| block.strip_prefix("text\nstage")).collect();
+    let examples: Vec<_> =
+        manual.split("```").filter_map(|block| block.strip_prefix("text\nstage")).collect();
     assert!(!examples.is_empty());
     examples.iter().for_each(|example| _ = parse(&format!("stage{example}")));
 }

@@ -28,7 +28,10 @@ fn markers_nest() {
 
 #[test]
 fn jumps_have_somewhere_to_go() {
-    rule("compute / block / loop / {break|leave} true / break true / latch / end_loop / end_block / return", "no loop in between");
+    rule(
+        "compute / block / loop / {break|leave} true / break true / latch / end_loop / end_block / return",
+        "no loop in between",
+    );
     rule("compute / block / {leave|continue} true / end_block / return", "need a `loop`");
     rule("compute / block / leave {|[not]} / end_block / return", "`not` needs a condition");
 }
@@ -46,21 +49,41 @@ fn definitions_dominate_their_uses() {
     let undefined = "is not defined on every path";
     rule("compute / %a: u32 = not {1|%a} / return", undefined);
     rule("compute / if true / %a: u32 = not 1 / else / %b: u32 = not {1|%a} / end_if / return", undefined);
-    rule("compute / if true / %a: u32 = not 1 / else / {return|} / end_if / %b: u32 = not %a / return", undefined);
-    rule("compute / block / {|leave true} / %a: u32 = not 1 / leave true / end_block / %b: u32 = not %a / return", undefined);
+    rule(
+        "compute / if true / %a: u32 = not 1 / else / {return|} / end_if / %b: u32 = not %a / return",
+        undefined,
+    );
+    rule(
+        "compute / block / {|leave true} / %a: u32 = not 1 / leave true / end_block / %b: u32 = not %a / return",
+        undefined,
+    );
     rule("compute / if true / %a: u32 = not 1 / end_if / %b: u32 = phi {%a, 0|0, %a} / return", undefined);
     let carried = "compute / loop / %p: u32 = loop_phi";
-    rule(&format!("{carried} {{0|%a}}, %a / %a: u32 = not %p / break true / latch / end_loop / return"), undefined);
-    rule(&format!("{carried} 0, %a / {{break|continue}} true / %a: u32 = not %p / break true / latch / end_loop / return"), undefined);
+    rule(
+        &format!("{carried} {{0|%a}}, %a / %a: u32 = not %p / break true / latch / end_loop / return"),
+        undefined,
+    );
+    rule(
+        &format!(
+            "{carried} 0, %a / {{break|continue}} true / %a: u32 = not %p / break true / latch / end_loop / return"
+        ),
+        undefined,
+    );
 }
 
 #[test]
 fn phis_stand_where_edges_meet() {
-    rule("compute / block / leave true / leave true / end_block / %a: u32 = phi {1, 2, 3|1, 2} / return", "needs 3 operands");
+    rule(
+        "compute / block / leave true / leave true / end_block / %a: u32 = phi {1, 2, 3|1, 2} / return",
+        "needs 3 operands",
+    );
     rule("compute / if true / end_if / {|barrier} / %a: u32 = phi 1, 2 / return", "must follow a marker");
     rule("compute / if true / {|return} / end_if / %a: u32 = phi 1, 2 / return", "two or more edges");
     rule("compute / if true / end_if / %a: u32 = phi 1, {2|2.0} / return", "must be u32, not f32");
-    rule("compute / loop / {|barrier} / %a: u32 = loop_phi 1, 2 / break true / latch / end_loop / return", "must follow `loop`");
+    rule(
+        "compute / loop / {|barrier} / %a: u32 = loop_phi 1, 2 / break true / latch / end_loop / return",
+        "must follow `loop`",
+    );
 }
 
 #[test]
@@ -85,20 +108,43 @@ fn memory_is_declared_and_addressed_properly() {
     rule("compute / %a: u32 = atomic [{shared|local}] 1, 0 / return", "no atomic operations");
     rule("compute / %a: u32 = atomic [shared {|byte}] 1, 0 / return", "whole values");
     rule("compute / %a: {u32|u32x2} = load [local short] 0 / return", "must be u32");
-    rule("compute / %r: f32x4 = constant_row [c1[16]] / %a: f32 = load_constant [c1[{28|32}]] %r / return", "aligned");
+    rule(
+        "compute / %r: f32x4 = constant_row [c1[16]] / %a: f32 = load_constant [c1[{28|32}]] %r / return",
+        "aligned",
+    );
     rule("compute / %a: f32 = load_constant_indexed [{17|18}] 0 / return", "below 18");
 }
 
 #[test]
 fn textures_take_the_operands_of_their_type() {
     let flat = "texture0 = d1 float c0[0]";
-    rule(&format!("{{fragment|vertex}} / {flat} / %a: f32x4 = sample [texture0] coords: 0.0 / return"), "can't have this Sample");
-    rule("fragment / texture0 = {d1|d2} float c0[0] / %a: f32x4 = sample [texture0] coords: 0.0 / return", "must be f32x2");
-    rule("fragment / texture0 = d1 {float|signed} c0[0] / %a: f32x4 = sample [texture0] coords: 0.0 / return", "must be u32x4");
-    rule("fragment / texture0 = d1 float {c0[0]|pool 4 4} / %a: f32x4 = sample [texture0] coords: 0.0 / return", "`index`");
-    rule(&format!("fragment / {flat} / %a: f32x4 = sample [texture0] coords: 0.0, lod: 0.0{{|, bias: 0.0}} / return"), "exclude");
+    rule(
+        &format!("{{fragment|vertex}} / {flat} / %a: f32x4 = sample [texture0] coords: 0.0 / return"),
+        "can't have this Sample",
+    );
+    rule(
+        "fragment / texture0 = {d1|d2} float c0[0] / %a: f32x4 = sample [texture0] coords: 0.0 / return",
+        "must be f32x2",
+    );
+    rule(
+        "fragment / texture0 = d1 {float|signed} c0[0] / %a: f32x4 = sample [texture0] coords: 0.0 / return",
+        "must be u32x4",
+    );
+    rule(
+        "fragment / texture0 = d1 float {c0[0]|pool 4 4} / %a: f32x4 = sample [texture0] coords: 0.0 / return",
+        "`index`",
+    );
+    rule(
+        &format!(
+            "fragment / {flat} / %a: f32x4 = sample [texture0] coords: 0.0, lod: 0.0{{|, bias: 0.0}} / return"
+        ),
+        "exclude",
+    );
     rule("fragment / texture0 = {d2|d3} float depth_compare c0[0] / return", "no depth comparison");
-    rule("compute / image0 = d1 {unsigned|float} c0[0] / %a: u32 = image_atomic [image0] coords: 0, value: 1 / return", "integers");
+    rule(
+        "compute / image0 = d1 {unsigned|float} c0[0] / %a: u32 = image_atomic [image0] coords: 0, value: 1 / return",
+        "integers",
+    );
 }
 
 #[test]

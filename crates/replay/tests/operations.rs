@@ -63,7 +63,9 @@ fn float_result(ty: Type, value: f64, precision: Precision) -> Option<Expected> 
     (!is_denormal).then(|| match precision {
         Exact if !value.is_nan() => Expected::Bits(encode(ty, value)),
         Exact => Expected::Float(value, 0.0),
-        Units(units) => Expected::Float(decode(ty, encode(ty, value)), units * epsilon * value.abs().max(1.0)),
+        Units(units) => {
+            Expected::Float(decode(ty, encode(ty, value)), units * epsilon * value.abs().max(1.0))
+        }
     })
 }
 
@@ -83,12 +85,22 @@ fn float_cases(ty: Type) -> Vec<Case> {
         case("fadd", Exact, |ir, [a, b, _]| ir.fadd(a, b), |[a, b, _]| Some(a + b)),
         case("fsub", Exact, |ir, [a, b, _]| ir.fsub(a, b), |[a, b, _]| Some(a - b)),
         case("fmul", Exact, |ir, [a, b, _]| ir.fmul(a, b), |[a, b, _]| Some(a * b)),
-        case("fdiv", Units(3.0), |ir, [a, b, _]| ir.fdiv(a, b), |[a, b, _]| (0.01..1e4).contains(&b.abs()).then(|| a / b)),
+        case(
+            "fdiv",
+            Units(3.0),
+            |ir, [a, b, _]| ir.fdiv(a, b),
+            |[a, b, _]| (0.01..1e4).contains(&b.abs()).then(|| a / b),
+        ),
         case("fneg", Exact, |ir, [a, ..]| ir.fneg(a), |[a, ..]| Some(-a)),
         case("fabs", Exact, |ir, [a, ..]| ir.fabs(a), |[a, ..]| Some(a.abs())),
         case("fmin", Units(0.0), |ir, [a, b, _]| ir.fmin(a, b), |[a, b, _]| Some(a.min(b))),
         case("fmax", Units(0.0), |ir, [a, b, _]| ir.fmax(a, b), |[a, b, _]| Some(a.max(b))),
-        case("saturate", Units(0.0), |ir, [a, ..]| ir.saturate(a), |[a, ..]| Some(if a > 0.0 { a.min(1.0) } else { 0.0 })),
+        case(
+            "saturate",
+            Units(0.0),
+            |ir, [a, ..]| ir.saturate(a),
+            |[a, ..]| Some(if a > 0.0 { a.min(1.0) } else { 0.0 }),
+        ),
         case("round_even", Exact, |ir, [a, ..]| ir.round_even(a), |[a, ..]| Some(a.round_ties_even())),
         case("floor", Exact, |ir, [a, ..]| ir.floor(a), |[a, ..]| Some(a.floor())),
         case("ceil", Exact, |ir, [a, ..]| ir.ceil(a), |[a, ..]| Some(a.ceil())),
@@ -97,8 +109,16 @@ fn float_cases(ty: Type) -> Vec<Case> {
         integer("is_nan", |ir, [a, ..]| ir.is_nan(a), |[a, ..]| Some(a.is_nan().into())),
         integer("is_inf", |ir, [a, ..]| ir.is_inf(a), |[a, ..]| Some(a.is_infinite().into())),
         integer("less", |ir, [a, b, _]| ir.fcompare(Relation::LESS, a, b), |[a, b, _]| Some((a < b).into())),
-        integer("at least", |ir, [a, b, _]| ir.fcompare(Relation::GREATER_EQUAL, a, b), |[a, b, _]| Some((a >= b).into())),
-        integer("unequal", |ir, [a, b, _]| ir.fcompare(!Relation::EQUAL, a, b), |[a, b, _]| Some((a != b).into())),
+        integer(
+            "at least",
+            |ir, [a, b, _]| ir.fcompare(Relation::GREATER_EQUAL, a, b),
+            |[a, b, _]| Some((a >= b).into()),
+        ),
+        integer(
+            "unequal",
+            |ir, [a, b, _]| ir.fcompare(!Relation::EQUAL, a, b),
+            |[a, b, _]| Some((a != b).into()),
+        ),
         integer(
             "unordered",
             |ir, [a, b, _]| ir.fcompare(Relation::UNORDERED, a, b),
@@ -151,7 +171,20 @@ fn float_cases(ty: Type) -> Vec<Case> {
 
 fn float_edges(ty: Type) -> Vec<u64> {
     let [smallest, largest, epsilon] = limits(ty);
-    let magnitudes = [0.0, smallest, 0.3, 0.5 - epsilon / 4.0, 0.5, 1.0, 1.5, 2.5, 3.1, 100.75, 1.0 / epsilon + 1.0, largest];
+    let magnitudes = [
+        0.0,
+        smallest,
+        0.3,
+        0.5 - epsilon / 4.0,
+        0.5,
+        1.0,
+        1.5,
+        2.5,
+        3.1,
+        100.75,
+        1.0 / epsilon + 1.0,
+        largest,
+    ];
     let values = magnitudes.into_iter().chain([f64::INFINITY]).flat_map(|value| [value, -value]);
     values.chain([f64::NAN]).map(|value| encode(ty, value)).collect()
 }
@@ -179,9 +212,11 @@ macro_rules! integer_cases {
             case("isub", |ir, [a, b, _]| ir.isub(a, b), |[a, b, _]| a.wrapping_sub(b)),
             case("imul", |ir, [a, b, _]| ir.imul(a, b), |[a, b, _]| a.wrapping_mul(b)),
             case("umad", |ir, [a, b, c]| ir.umad(a, b, c), |[a, b, c]| a.wrapping_mul(b).wrapping_add(c)),
-            case("smad", |ir, [a, b, c]| ir.smad(a, b, c), |[a, b, c]| {
-                (a as $signed).wrapping_mul(b as _).wrapping_add(c as _) as _
-            }),
+            case(
+                "smad",
+                |ir, [a, b, c]| ir.smad(a, b, c),
+                |[a, b, c]| (a as $signed).wrapping_mul(b as _).wrapping_add(c as _) as _,
+            ),
             case("ineg", |ir, [a, ..]| ir.ineg(a), |[a, ..]| a.wrapping_neg()),
             case("sabs", |ir, [a, ..]| ir.sabs(a), |[a, ..]| (a as $signed).unsigned_abs()),
             case("smin", |ir, [a, b, _]| ir.smin(a, b), |[a, b, _]| (a as $signed).min(b as _) as _),
@@ -192,21 +227,47 @@ macro_rules! integer_cases {
             case("or", |ir, [a, b, _]| ir.or(a, b), |[a, b, _]| a | b),
             case("xor", |ir, [a, b, _]| ir.xor(a, b), |[a, b, _]| a ^ b),
             case("not", |ir, [a, ..]| ir.not(a), |[a, ..]| !a),
-            case("shl", |ir, [a, b, _]| shift(ir, Builder::shl, a, b, count), |[a, b, _]| a.wrapping_shl(b as _)),
-            case("ushr", |ir, [a, b, _]| shift(ir, Builder::ushr, a, b, count), |[a, b, _]| a.wrapping_shr(b as _)),
-            case("sshr", |ir, [a, b, _]| shift(ir, Builder::sshr, a, b, count), |[a, b, _]| {
-                (a as $signed).wrapping_shr(b as _) as _
-            }),
+            case(
+                "shl",
+                |ir, [a, b, _]| shift(ir, Builder::shl, a, b, count),
+                |[a, b, _]| a.wrapping_shl(b as _),
+            ),
+            case(
+                "ushr",
+                |ir, [a, b, _]| shift(ir, Builder::ushr, a, b, count),
+                |[a, b, _]| a.wrapping_shr(b as _),
+            ),
+            case(
+                "sshr",
+                |ir, [a, b, _]| shift(ir, Builder::sshr, a, b, count),
+                |[a, b, _]| (a as $signed).wrapping_shr(b as _) as _,
+            ),
             case("bit_reverse", |ir, [a, ..]| ir.bit_reverse(a), |[a, ..]| a.reverse_bits()),
-            case("signed less", |ir, [a, b, _]| ir.scompare(Relation::LESS, a, b), |[a, b, _]| {
-                ((a as $signed) < b as $signed).into()
-            }),
-            case("unsigned at least", |ir, [a, b, _]| ir.ucompare(Relation::GREATER_EQUAL, a, b), |[a, b, _]| (a >= b).into()),
-            wide("find_lowest_bit", |ir, [a, ..]| ir.find_lowest_bit(a), |a| {
-                if a == 0 { u32::MAX } else { a.trailing_zeros() }.into()
-            }),
-            wide("signed_to_float", |ir, [a, ..]| ir.signed_to_float(Type::F32, a), |a| (a as $signed as f32).to_bits().into()),
-            wide("unsigned_to_float", |ir, [a, ..]| ir.unsigned_to_float(Type::F32, a), |a| (a as f32).to_bits().into()),
+            case(
+                "signed less",
+                |ir, [a, b, _]| ir.scompare(Relation::LESS, a, b),
+                |[a, b, _]| ((a as $signed) < b as $signed).into(),
+            ),
+            case(
+                "unsigned at least",
+                |ir, [a, b, _]| ir.ucompare(Relation::GREATER_EQUAL, a, b),
+                |[a, b, _]| (a >= b).into(),
+            ),
+            wide(
+                "find_lowest_bit",
+                |ir, [a, ..]| ir.find_lowest_bit(a),
+                |a| if a == 0 { u32::MAX } else { a.trailing_zeros() }.into(),
+            ),
+            wide(
+                "signed_to_float",
+                |ir, [a, ..]| ir.signed_to_float(Type::F32, a),
+                |a| (a as $signed as f32).to_bits().into(),
+            ),
+            wide(
+                "unsigned_to_float",
+                |ir, [a, ..]| ir.unsigned_to_float(Type::F32, a),
+                |a| (a as f32).to_bits().into(),
+            ),
         ]
     }};
 }
@@ -226,7 +287,9 @@ fn word_cases() -> Vec<Case> {
     let case = |name, build, rust: fn([u32; 3]) -> Option<u32>| Case {
         name,
         build,
-        expect: Box::new(move |bits| rust(bits.map(|bits| bits as u32)).map(|word| Expected::Bits(word.into()))),
+        expect: Box::new(move |bits| {
+            rust(bits.map(|bits| bits as u32)).map(|word| Expected::Bits(word.into()))
+        }),
     };
     fn highest(word: u32) -> Option<u32> {
         Some(31_u32.wrapping_sub(word.leading_zeros()))
@@ -235,33 +298,74 @@ fn word_cases() -> Vec<Case> {
         (count < 32 && offset <= 32 - count).then(|| (((1_u64 << count) - 1) << offset) as u32)
     }
     vec![
-        case("umul_high", |ir, [a, b, _]| ir.umul_high(a, b), |[a, b, _]| Some(((a as u64 * b as u64) >> 32) as _)),
-        case("smul_high", |ir, [a, b, _]| ir.smul_high(a, b), |[a, b, _]| {
-            Some(((a as i32 as i64 * b as i32 as i64) >> 32) as _)
-        }),
+        case(
+            "umul_high",
+            |ir, [a, b, _]| ir.umul_high(a, b),
+            |[a, b, _]| Some(((a as u64 * b as u64) >> 32) as _),
+        ),
+        case(
+            "smul_high",
+            |ir, [a, b, _]| ir.smul_high(a, b),
+            |[a, b, _]| Some(((a as i32 as i64 * b as i32 as i64) >> 32) as _),
+        ),
         case("bit_count", |ir, [a, ..]| ir.bit_count(a), |[a, ..]| Some(a.count_ones())),
-        case("find_unsigned_highest_bit", |ir, [a, ..]| ir.find_unsigned_highest_bit(a), |[a, ..]| highest(a)),
-        case("find_signed_highest_bit", |ir, [a, ..]| ir.find_signed_highest_bit(a), |[a, ..]| {
-            highest(if (a as i32) < 0 { !a } else { a })
-        }),
-        case("ubit_extract", |ir, [a, b, c]| ir.ubit_extract(a, b, c), |[a, b, c]| {
-            field(b, c).map(|mask| (a & mask).unbounded_shr(b))
-        }),
-        case("sbit_extract", |ir, [a, b, c]| ir.sbit_extract(a, b, c), |[a, b, c]| {
-            field(b, c).map(|mask| ((a & mask).unbounded_shl(32 - b - c) as i32).unbounded_shr(32 - c) as u32)
-        }),
-        case("bit_insert", |ir, [a, b, c]| ir.bit_insert(a, b, b, c), |[a, b, c]| {
-            field(b, c).map(|mask| a & !mask | b.unbounded_shl(b) & mask)
-        }),
-        case("unpack_half", |ir, [a, ..]| ir.unpack_half(a), |[a, ..]| {
-            Some(f16::from_bits(a as u16)).filter(|half| half.is_normal() || *half == f16::ZERO).map(|half| half.to_f32().to_bits())
-        }),
+        case(
+            "find_unsigned_highest_bit",
+            |ir, [a, ..]| ir.find_unsigned_highest_bit(a),
+            |[a, ..]| highest(a),
+        ),
+        case(
+            "find_signed_highest_bit",
+            |ir, [a, ..]| ir.find_signed_highest_bit(a),
+            |[a, ..]| highest(if (a as i32) < 0 { !a } else { a }),
+        ),
+        case(
+            "ubit_extract",
+            |ir, [a, b, c]| ir.ubit_extract(a, b, c),
+            |[a, b, c]| field(b, c).map(|mask| (a & mask).unbounded_shr(b)),
+        ),
+        case(
+            "sbit_extract",
+            |ir, [a, b, c]| ir.sbit_extract(a, b, c),
+            |[a, b, c]| {
+                field(b, c)
+                    .map(|mask| ((a & mask).unbounded_shl(32 - b - c) as i32).unbounded_shr(32 - c) as u32)
+            },
+        ),
+        case(
+            "bit_insert",
+            |ir, [a, b, c]| ir.bit_insert(a, b, b, c),
+            |[a, b, c]| field(b, c).map(|mask| a & !mask | b.unbounded_shl(b) & mask),
+        ),
+        case(
+            "unpack_half",
+            |ir, [a, ..]| ir.unpack_half(a),
+            |[a, ..]| {
+                Some(f16::from_bits(a as u16))
+                    .filter(|half| half.is_normal() || *half == f16::ZERO)
+                    .map(|half| half.to_f32().to_bits())
+            },
+        ),
     ]
 }
 
 fn integer_edges(ty: Type) -> Vec<u64> {
     let (all, half) = (ty.mask(), ty.bits() / 2);
-    let edges = [0, 1, 2, 7, 16, 31, all, all - 1, all >> 1, !(all >> 1), 1 << half, all >> half, 0x9e37_79b9_7f4a_7c10];
+    let edges = [
+        0,
+        1,
+        2,
+        7,
+        16,
+        31,
+        all,
+        all - 1,
+        all >> 1,
+        !(all >> 1),
+        1 << half,
+        all >> half,
+        0x9e37_79b9_7f4a_7c10,
+    ];
     edges.map(|bits| bits & all).into()
 }
 
@@ -322,8 +426,13 @@ impl Kernel {
         let groups = [rows.len().div_ceil(lanes) as u32, 1, 1];
         let compute = Compute::new(built(&mut self.ir), bytemuck::cast_slice(&memory)).groups(groups);
         let on_device = targets().into_iter().map(|host| (format!("{:?}", host.target), compute.run(&host)));
-        let split = |words: Vec<u32>| bytemuck::pod_collect_to_vec(&words).chunks(self.row_size).map(Vec::from).collect();
-        on_device.chain([("the interpreter".into(), compute.interpret())]).map(|(name, words)| (name, split(words))).collect()
+        let split = |words: Vec<u32>| {
+            bytemuck::pod_collect_to_vec(&words).chunks(self.row_size).map(Vec::from).collect()
+        };
+        on_device
+            .chain([("the interpreter".into(), compute.interpret())])
+            .map(|(name, words)| (name, split(words)))
+            .collect()
     }
 }
 
@@ -354,11 +463,18 @@ fn check(ty: Type, cases: &[Case], edges: &[u64]) {
         }
         for (place, results) in kernel.run(&rows, lanes) {
             for (column, case) in (3..).zip(cases) {
-                let judged = rows.iter().zip(&results).filter_map(|(row, got)| Some((row, got[column], (case.expect)(*row)?)));
+                let judged = rows
+                    .iter()
+                    .zip(&results)
+                    .filter_map(|(row, got)| Some((row, got[column], (case.expect)(*row)?)));
                 assert!(judged.clone().count() >= edges.len(), "{} has too few inputs", case.name);
                 let faults = judged.filter(|&(_, got, expected)| !expected.admits(ty, got)).take(2);
                 wrong.extend(faults.map(|(row, got, expected)| {
-                    format!("{} of {} {row:x?} in {place} is {got:#x}, not {expected:x?}", case.name, ty.vector(lanes))
+                    format!(
+                        "{} of {} {row:x?} in {place} is {got:#x}, not {expected:x?}",
+                        case.name,
+                        ty.vector(lanes)
+                    )
                 }));
             }
         }
@@ -400,8 +516,10 @@ fn integers_of_64_bits() {
 #[test]
 fn dot_products() {
     // The finite sums are exact, so the order of adding makes no difference.
-    let numbers = [1.0, -2.0, 0.5, 0.0, 3.0, -0.25, 7.0, 4.0, -1.5, 2.0, 6.0, -0.0, 5.0, f64::INFINITY, f64::NAN];
-    for (ty, lanes) in [Type::F16, Type::F32].into_iter().flat_map(|ty| (2..=4).map(move |lanes| (ty, lanes))) {
+    let numbers =
+        [1.0, -2.0, 0.5, 0.0, 3.0, -0.25, 7.0, 4.0, -1.5, 2.0, 6.0, -0.0, 5.0, f64::INFINITY, f64::NAN];
+    for (ty, lanes) in [Type::F16, Type::F32].into_iter().flat_map(|ty| (2..=4).map(move |lanes| (ty, lanes)))
+    {
         let pairs: Vec<_> = (0..120).map(|row| [numbers[row % 15], numbers[row * 5 % 13]]).collect();
         let rows: Vec<_> = pairs.iter().map(|&[a, b]| [encode(ty, a), encode(ty, b), 0]).collect();
         let mut kernel = Kernel::new(lanes, 3);
@@ -411,7 +529,11 @@ fn dot_products() {
         for (place, results) in kernel.run(&rows, lanes) {
             for (pairs, results) in pairs.chunks(lanes).zip(results.chunks(lanes)) {
                 let expected = Expected::Float(pairs.iter().map(|[a, b]| a * b).sum(), 0.0);
-                assert!(expected.admits(ty, results[0][2]), "{pairs:?} in {place} gives {:#x}", results[0][2]);
+                assert!(
+                    expected.admits(ty, results[0][2]),
+                    "{pairs:?} in {place} gives {:#x}",
+                    results[0][2]
+                );
             }
         }
     }
@@ -437,7 +559,8 @@ fn the_ids_of_threads_and_groups() {
     let grid = |[x, y, z]: [u32; 3]| (0..x * y * z).map(move |flat| [flat % x, flat / x % y, flat / x / y]);
     let records = |group: [u32; 3]| {
         grid(size).zip(0..).map(move |(thread, flat)| {
-            [&[0, 1, 2].map(|axis| group[axis] * size[axis] + thread[axis])[..], &group, &thread, &[flat]].concat()
+            [&[0, 1, 2].map(|axis| group[axis] * size[axis] + thread[axis])[..], &group, &thread, &[flat]]
+                .concat()
         })
     };
     let mut expected: Vec<_> = grid(groups).flat_map(records).collect();

@@ -16,7 +16,8 @@ fn the_device_agrees_with_the_interpreter() {
         let extras = Extras { warps: false, built_ins: false, ..Extras::runnable(choices) };
         let sample = Sample::new(choices, Stage::Compute, extras);
         let expected = sample.world.run(&sample.plain)?;
-        let program = Compiler::new().finish(&mut sample.build()).map_err(|error| error.to_string())?.program().clone();
+        let program =
+            Compiler::new().finish(&mut sample.build()).map_err(|error| error.to_string())?.program().clone();
 
         let run = || {
             let mut machine = Machine::default();
@@ -24,14 +25,17 @@ fn the_device_agrees_with_the_interpreter() {
             for (slot, bytes) in (0..).zip(&sample.world.machine.constants) {
                 machine.write_constants(Stage::Compute, slot, 0, bytes)?;
             }
-            let (mut renderer, buffer) = (renderer(&host, machine)?, sample.world.machine.memory[&World::BUFFER].bytes());
+            let (mut renderer, buffer) =
+                (renderer(&host, machine)?, sample.world.machine.memory[&World::BUFFER].bytes());
             renderer.map_memory(World::BUFFER, buffer.len() as u32, buffer)?;
             renderer.dispatch([1; 3])?;
             anyhow::Ok(renderer.read_memory(World::BUFFER)?.to_vec())
         };
         let verdict = match run() {
             Ok(buffer) => expected.is_kept_in(&buffer),
-            Err(error) if matches!(error.downcast_ref(), Some(Error::HostLacks(_) | Error::Dxil(_))) => Ok(false),
+            Err(error) if matches!(error.downcast_ref(), Some(Error::HostLacks(_) | Error::Dxil(_))) => {
+                Ok(false)
+            }
             Err(error) => Err(format!("{error:#}")),
         };
         verdict.map_err(|problem| format!("{problem}\nfor {host:?} and\n{program}"))

@@ -12,7 +12,8 @@ use reglaze_testkit::ir::{Extras, Sample};
 
 /// The four files of a Ryujinx cache with one kernel, which are not compressed.
 fn ryujinx_cache(guest: &Guest) -> Vec<u8> {
-    let words = |words: &[usize]| words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect::<Vec<_>>();
+    let words =
+        |words: &[usize]| words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect::<Vec<_>>();
     let table = |magic: &[u8], version, entry| [magic, &words(&[version]), &[0; 24], &words(entry)].concat();
     let launch = [b"COMS".as_slice(), &words(&[20, 32, 1, 1, 64, 64])].concat();
     [
@@ -35,14 +36,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         write("module", name, &fixture.file)?;
         write("guest_code", name, &guest.code)?;
         write("caches", name, &ryujinx_cache(guest))?;
-        for (part, lines) in Vec::from_iter(listing(&guest.code[guest.header_size()..]).lines()).chunks(6).enumerate() {
+        for (part, lines) in
+            Vec::from_iter(listing(&guest.code[guest.header_size()..]).lines()).chunks(6).enumerate()
+        {
             write("assembly", &format!("{name}.{part}"), lines.join("\n").as_bytes())?;
         }
         let (_, recording) = compiler.record(guest.stage, &mut &*guest)?;
         write("recording", name, &postcard::to_allocvec(&recording).map_err(|error| error.to_string())?)?;
     }
     for seed in 0..100 {
-        let shader = compiler.finish(&mut Sample::any(&mut Choices::seeded(seed, 200), Extras::any).build())?;
+        let shader =
+            compiler.finish(&mut Sample::any(&mut Choices::seeded(seed, 200), Extras::any).build())?;
         write("ir_text", &seed.to_string(), shader.program().to_string().as_bytes())?;
     }
     Ok(())

@@ -11,7 +11,8 @@ use crate::guest::Guest;
 const PATIENCE: usize = 2000;
 /// The registers from `R0` up that marks are hashed into.
 pub const HASHES: usize = 4;
-const PROLOGUE: &str = "S2R R8, SR_TID.X; SHL R8, R8, 4; IADD R10.CC, R8, c[0x0][0x0]; IADD.X R11, RZ, c[0x0][0x4]
+const PROLOGUE: &str =
+    "S2R R8, SR_TID.X; SHL R8, R8, 4; IADD R10.CC, R8, c[0x0][0x0]; IADD.X R11, RZ, c[0x0][0x4]
     LDG.E.128 R0, [R10]; MOV R4, R0; ISETP.NE.AND P0, PT, RZ, RZ, PT; IADD RZ.CC, RZ, RZ\n";
 
 type Label = usize;
@@ -92,7 +93,8 @@ impl Generator<'_> {
     /// A guard that fails once the coins are spent, if the step must not repeat for ever.
     fn guard(&mut self, goes_back: bool) -> Guard {
         let side = goes_back || self.choices.one_in(2);
-        let (by_predicate, by_flag) = self.choices.pick(&[(true, false), (true, false), (false, true), (true, true)]);
+        let (by_predicate, by_flag) =
+            self.choices.pick(&[(true, false), (true, false), (false, true), (true, true)]);
         if goes_back || !self.choices.one_in(4) {
             self.add(if by_predicate { Step::Toss } else { Step::TossFlag });
         }
@@ -105,7 +107,8 @@ impl Generator<'_> {
         let labels: Vec<_> = (0..=blocks).map(|_| self.label()).collect();
         for block in 0..blocks {
             self.add(Step::Label(labels[block]));
-            let (register, predicate) = (self.choices.below(HASHES), self.choices.pick(&[None, None, Some(true)]));
+            let (register, predicate) =
+                (self.choices.below(HASHES), self.choices.pick(&[None, None, Some(true)]));
             self.flow.steps.push((Guard { predicate, is_zero: None }, Step::Mark(register)));
             self.block_end(&labels, block, stack);
         }
@@ -120,12 +123,15 @@ impl Generator<'_> {
             5..8 => (self.guard(true), Step::Branch(self.choices.pick(&labels[..=block]))),
             8 => (Guard::default(), Step::Branch(self.choices.pick(ahead))),
             9 => {
-                let others: Vec<_> = (0..1 + self.choices.below(4)).map(|_| self.choices.pick(labels)).collect();
+                let others: Vec<_> =
+                    (0..1 + self.choices.below(4)).map(|_| self.choices.pick(labels)).collect();
                 (Guard::default(), Step::Switch([vec![self.choices.pick(ahead)], others].concat()))
             }
             10..13 if !stack.is_empty() => (self.guard(false), Step::Pop(self.choices.pick(stack))),
             13..17 if stack.len() < 4 => return self.construct(stack, ahead),
-            17 if !self.callable.is_empty() => (Guard::default(), Step::Call(self.choices.pick(&self.callable))),
+            17 if !self.callable.is_empty() => {
+                (Guard::default(), Step::Call(self.choices.pick(&self.callable)))
+            }
             18 if self.flow.is_wild => (self.guard(true), Step::Branch(self.choices.below(self.flow.labels))),
             19 if self.choices.one_in(2) => {
                 let guard = self.guard(false);
@@ -139,7 +145,8 @@ impl Generator<'_> {
 
     /// A region under a new token, whose target is any block ahead.
     fn construct(&mut self, stack: &[Token], ahead: &[Label]) {
-        let token = self.choices.pick(&[Token::Sync, Token::Sync, Token::Break, Token::Continue, Token::Return]);
+        let token =
+            self.choices.pick(&[Token::Sync, Token::Sync, Token::Break, Token::Continue, Token::Return]);
         let target = self.choices.pick(&[ahead[0], ahead[0], ahead[ahead.len() - 1]]);
         if token != Token::Continue {
             self.add(Step::Push(token, target));
@@ -194,11 +201,15 @@ impl Flow {
                     write!(text, "l{label}: ").expect("a string takes any text");
                     continue;
                 }
-                Step::Mark(register) => format!("{at} ISCADD R{register}, R{register}, R{register}, 5; {at} IADD R{register}, R{register}, {position}"),
+                Step::Mark(register) => format!(
+                    "{at} ISCADD R{register}, R{register}, R{register}, 5; {at} IADD R{register}, R{register}, {position}"
+                ),
                 Step::Toss => "LOP.AND R5, R4, 1; ISETP.NE.AND P0, PT, R5, RZ, PT; SHR.U32 R4, R4, 1".into(),
                 Step::TossFlag => "LOP.AND R5, R4, 1; IADD RZ.CC, R5, RZ; SHR.U32 R4, R4, 1".into(),
                 Step::Store => format!("{at} STG.E.128 [R10], R0"),
-                Step::Branch(label) => format!("{at} BRA {flag}{} l{label}", if flag.is_empty() { "" } else { "," }),
+                Step::Branch(label) => {
+                    format!("{at} BRA {flag}{} l{label}", if flag.is_empty() { "" } else { "," })
+                }
                 Step::Switch(labels) => {
                     let (last, offset) = (labels.len() - 1, 4 * table.len());
                     table.extend(labels);
@@ -219,7 +230,9 @@ impl Flow {
 
     /// What a thread leaves in its words, the first of which holds its coins. `None` if it never exits.
     pub fn walk(&self, words: [u32; HASHES]) -> Option<[u32; HASHES]> {
-        let find = |label| self.steps.iter().position(|(_, step)| matches!(step, Step::Label(other) if *other == label));
+        let find = |label| {
+            self.steps.iter().position(|(_, step)| matches!(step, Step::Label(other) if *other == label))
+        };
         let (mut stored, mut hashes, mut coins) = (words, words, words[0]);
         let mut toss = |count: u32| {
             let tossed = coins % (1 << count);
@@ -235,7 +248,9 @@ impl Flow {
             }
             match *step {
                 Step::Label(_) => {}
-                Step::Mark(register) => hashes[register] = hashes[register].wrapping_mul(33).wrapping_add(position as u32),
+                Step::Mark(register) => {
+                    hashes[register] = hashes[register].wrapping_mul(33).wrapping_add(position as u32)
+                }
                 Step::Toss => predicate = toss(1) == 1,
                 Step::TossFlag => is_zero = toss(1) == 0,
                 Step::Store => stored = hashes,

@@ -20,12 +20,16 @@ const NOP: u64 = 0x50b0_0000_0007_0f00;
 /// Makes `R0` to `R15`, the predicates and the flags unknown before the random instructions, and live after them.
 static FRAME: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
     let pointer = "MOV R32, c[0x0][0x310]; MOV R33, c[0x0][0x314]";
-    let each = |line: fn(usize, usize) -> String| [0, 4, 8, 12].map(|register| line(register, 4 * register)).join(";");
+    let each = |line: fn(usize, usize) -> String| {
+        [0, 4, 8, 12].map(|register| line(register, 4 * register)).join(";")
+    };
     let loads = each(|register, offset| format!("LDG.E.128 R{register}, [R32+{offset:#x}]"));
     let stores = each(|register, offset| format!("STG.E.128 [R32+{offset:#x}], R{register}"));
     [
         format!("{pointer}; {loads}; R2P PR, R0, 0x7f; IADD RZ.CC, R1, R2"),
-        format!("{pointer}; {stores}; P2R R16, PR, R16, 0x7f; IADD.X R16, R16, RZ; STG.E [R32+0x40], R16; EXIT"),
+        format!(
+            "{pointer}; {stores}; P2R R16, PR, R16, 0x7f; IADD.X R16, R16, RZ; STG.E [R32+0x40], R16; EXIT"
+        ),
     ]
     .map(|text| assemble(&text).unwrap_or_else(|error| panic!("{error}")))
 });
@@ -38,7 +42,8 @@ fn instruction(choices: &mut Choices) -> u64 {
         let mut operands = (0..choices.below(3)).fold(choices.long(), |bits, _| bits & choices.long());
         if !choices.one_in(8) {
             let fields = REGISTER_FIELDS.iter().filter(|_| !choices.one_in(8));
-            operands = fields.fold(operands, |bits, field| bits & !(0xf0 << field)) | ALWAYS * u64::from(!choices.one_in(4));
+            operands = fields.fold(operands, |bits, field| bits & !(0xf0 << field))
+                | ALWAYS * u64::from(!choices.one_in(4));
         }
         word = choices.pick(&Vec::from_iter(opcode.words(operands)));
         if decode(word).is_ok() {
@@ -51,13 +56,15 @@ fn instruction(choices: &mut Choices) -> u64 {
 /// Up to 12 random instructions in any stage. Few of them are refused on their own, or there would be no output.
 pub fn random_instructions(choices: &mut Choices) -> Guest {
     let stage = choices.pick(&STAGES);
-    let model = &FIXTURES.iter().find(|fixture| fixture.guest.stage == stage).expect("a fixture of each stage").guest;
+    let model =
+        &FIXTURES.iter().find(|fixture| fixture.guest.stage == stage).expect("a fixture of each stage").guest;
     let mut header = model.code[..model.header_size()].to_vec();
     let fill = choices.pick(&[0xff, 0xaa, 0x11, 0]);
     header.iter_mut().skip(MAPS).for_each(|byte| *byte |= fill);
     let program = |words: &[u64]| {
         let bundle = |words: &[u64]| [0, 1, 2].map(|slot| words.get(slot).copied().unwrap_or(NOP));
-        let body = words.chunks(3).flat_map(|words| [0].into_iter().chain(bundle(words))).flat_map(u64::to_le_bytes);
+        let body =
+            words.chunks(3).flat_map(|words| [0].into_iter().chain(bundle(words))).flat_map(u64::to_le_bytes);
         Guest::new(stage, [&header[..], &FRAME[0], &Vec::from_iter(body), &FRAME[1]].concat())
     };
     let (mut words, mut compiler) = (Vec::new(), Compiler::new());
@@ -104,8 +111,10 @@ fn damage(choices: &mut Choices, guest: &mut Guest) {
         29 => guest.code.truncate(header_size + 8 * here + choices.below(BUNDLE_SIZE)),
         30 => guest.stage = choices.pick::<Stage>(&STAGES),
         _ => {
-            let [x, y, shared_memory_size, local_memory_size] = [(); 4].map(|()| choices.word() >> (8 + choices.below(24)));
-            guest.launch = Launch { workgroup_size: [x % 64, y % 64, 1], shared_memory_size, local_memory_size };
+            let [x, y, shared_memory_size, local_memory_size] =
+                [(); 4].map(|()| choices.word() >> (8 + choices.below(24)));
+            guest.launch =
+                Launch { workgroup_size: [x % 64, y % 64, 1], shared_memory_size, local_memory_size };
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Random hosts and pipeline state, and what counts as a proper refusal.
 
 use reglaze::ir::{Attribute, ComponentType, Relation};
-use reglaze::{AlphaTest, AttributeType, Domain, FeedbackBuffer, InputTopology, Spacing, Tessellation, 
-    Capabilities, Compiler, Error, Host, Module, PipelineState, Quirks, SequentialBindings, Shader, Target,
+use reglaze::{
+    AlphaTest, AttributeType, Capabilities, Compiler, Domain, Error, FeedbackBuffer, Host, InputTopology,
+    Module, PipelineState, Quirks, SequentialBindings, Shader, Spacing, Target, Tessellation,
 };
 
 use crate::Choices;
@@ -39,8 +40,10 @@ pub fn state(choices: &mut Choices) -> PipelineState {
     use AttributeType::*;
     use InputTopology::*;
     let mut state = PipelineState::default();
-    state.attribute_types[..4].fill_with(|| choices.pick(&[Float, Signed, Unsigned, SignedScaled, UnsignedScaled, Disabled]));
-    state.target_types[..4].fill_with(|| choices.pick(&[ComponentType::Float, ComponentType::Signed, ComponentType::Unsigned]));
+    state.attribute_types[..4]
+        .fill_with(|| choices.pick(&[Float, Signed, Unsigned, SignedScaled, UnsignedScaled, Disabled]));
+    state.target_types[..4]
+        .fill_with(|| choices.pick(&[ComponentType::Float, ComponentType::Signed, ComponentType::Unsigned]));
     state.input_topology = choices.pick(&[Triangles, Points, Lines, LinesAdjacency, TrianglesAdjacency]);
     state.patch_vertices = choices.pick(&[0, 1, 3, 32]);
     state.tessellation = Tessellation {
@@ -53,7 +56,12 @@ pub fn state(choices: &mut Choices) -> PipelineState {
     let relation = Relation::from_bits_truncate(choices.word() as u8);
     state.alpha_test = choices.one_in(4).then_some(AlphaTest { relation, reference: 0.5 });
     if choices.one_in(4) {
-        let words = [Attribute::Position(0), Attribute::Generic(0, 1), Attribute::Generic(9, 0), Attribute::PointSize];
+        let words = [
+            Attribute::Position(0),
+            Attribute::Generic(0, 1),
+            Attribute::Generic(9, 0),
+            Attribute::PointSize,
+        ];
         let words = words.into_iter().filter(|_| choices.one_in(2)).map(Attribute::word).collect();
         state.transform_feedback.push(FeedbackBuffer { buffer: 1, stream: 0, stride: 16, words });
     }

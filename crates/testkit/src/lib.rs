@@ -2,8 +2,8 @@
 
 mod choices;
 pub mod fixtures;
-pub mod guest;
 pub mod flow;
+pub mod guest;
 pub mod hostile;
 pub mod hosts;
 pub mod ir;

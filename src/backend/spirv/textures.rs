@@ -244,6 +244,8 @@ impl Writer<'_> {
             Some(index) => self.module.u32(last.min((index >> first & ((1 << width) - 1)) as u32)),
             None => {
                 self.module.require(indexing);
+                // It brings the extension that `indexing` is from, also where the index is uniform.
+                self.module.require(Capability::ShaderNonUniform);
                 let mut element = id(index);
                 if field.is_some() {
                     let (word, first, width) =
