@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::error::{Error, Result};
 use crate::host::Target;
 use crate::info::{Info, Usage};
-use crate::ir::{Source, Stage, TextureType};
+use crate::ir::{ConstantAddress, Source, Stage, TextureType};
 
 /// Something that a shader needs bound. Indices are into the lists of [`Info`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -150,10 +150,17 @@ impl BindingTable {
         if push_constant_offset.is_some_and(|offset| offset % 4 != 0 || offset > u16::MAX.into()) {
             return Err(Error::InvalidState("the push constants' offset is no multiple of 4 below 65,536"));
         }
-        let mut entries = SmallVec::new();
+        let mut entries = Self::default().entries;
         let mut bind = |resource, count| {
             let binding =
                 bindings.bind(Request { resource, count, numbers: if direct3d { count } else { 1 }, info });
+            if entries.len() == entries.capacity() {
+                // Room for all that can follow, so that the table is allocated once.
+                let Info { storage_buffers, textures, images, .. } = info;
+                entries.reserve_exact(
+                    ConstantAddress::SLOTS + storage_buffers.len() + 2 * textures.len() + images.len(),
+                );
+            }
             entries.push(Bound { resource, binding, count });
         };
         let textures = |buffers| {

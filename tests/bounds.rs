@@ -230,7 +230,6 @@ fn oversized_text_is_refused() {
 }
 
 #[test]
-#[ignore = "some shaders still allocate"]
 fn a_warm_compiler_allocates_only_its_results() {
     let mut compiler = Compiler::new();
     compiler.set_verifying(false);

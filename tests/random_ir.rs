@@ -3,10 +3,10 @@
 //! With debug assertions the verifier runs after every pass, so each property checks that too.
 
 use reglaze::ir::Program;
-use reglaze::{Compiler, Host, Linkage, PipelineState, SequentialBindings, Shader, Stage};
+use reglaze::{Capabilities, Compiler, Host, Linkage, PipelineState, SequentialBindings, Shader, Stage};
 use reglaze_testkit::Choices;
 use reglaze_testkit::hosts::{self, emits_validly, unless_refused};
-use reglaze_testkit::ir::{Extras, Sample};
+use reglaze_testkit::ir::{Extras, STAGES, Sample};
 use reglaze_testkit::property::{Run, Verdict};
 use reglaze_testkit::validator::validate;
 
@@ -51,7 +51,12 @@ fn copying_through_the_builder_keeps_the_result() {
 fn lowerings_keep_the_result() {
     Run { judged: 60, ..RUN }.check(|choices| {
         let host = if choices.one_in(4) { hosts::direct3d(choices) } else { hosts::vulkan(choices) };
-        let sample = Sample::any(choices, |choices| Extras { built_ins: false, ..Extras::runnable(choices) });
+        let stage = if choices.one_in(2) { choices.pick(&STAGES) } else { Stage::Compute };
+        let mut extras = Extras { built_ins: false, ..Extras::runnable(choices) };
+        // Which graphics invocations share a warp is for the host to say.
+        let has_warps = host.has(Capabilities::SUBGROUPS | Capabilities::SUBGROUPS_IN_ALL_STAGES);
+        extras.warps &= stage == Stage::Compute || has_warps;
+        let sample = Sample::new(choices, stage, extras);
         let mut compiler = Compiler::new();
         let shader = finish(&mut compiler, &sample)?;
         let lowered =

@@ -262,6 +262,13 @@ pub struct Resources {
 }
 
 impl Resources {
+    /// Becomes a copy. Unlike the derived `clone_from`, it keeps the tables' memory.
+    pub(crate) fn copy_from(&mut self, Self { storage_buffers, textures, images }: &Self) {
+        self.storage_buffers.clone_from(storage_buffers);
+        self.textures.clone_from(textures);
+        self.images.clone_from(images);
+    }
+
     pub(crate) fn clear(&mut self) {
         let Self { storage_buffers, textures, images } = self;
         storage_buffers.clear();

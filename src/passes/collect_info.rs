@@ -12,7 +12,12 @@ const FEW_UAVS: u64 = 8;
 /// Replaces `info` with what `program` uses.
 pub fn collect_shader_info(program: &Program, info: &mut Info) {
     let resources = program.resources();
-    *info = Info { stage: program.layout().stage, ..Info::default() };
+    if info.storage_buffers.spilled() || info.textures.spilled() || info.images.spilled() {
+        clear_keeping_memory(info);
+    } else {
+        *info = Info::default();
+    }
+    info.stage = program.layout().stage;
     info.storage_buffers.extend(unused(&resources.storage_buffers));
     info.textures.extend(unused(&resources.textures));
     info.images.extend(unused(&resources.images));
@@ -31,6 +36,15 @@ pub fn collect_shader_info(program: &Program, info: &mut Info) {
         info.features |= Features::DOUBLE_EXTENSIONS;
     }
     summarize(info, program);
+}
+
+#[cold]
+fn clear_keeping_memory(info: &mut Info) {
+    let Info { mut storage_buffers, mut textures, mut images, .. } = std::mem::take(info);
+    storage_buffers.clear();
+    textures.clear();
+    images.clear();
+    (info.storage_buffers, info.textures, info.images) = (storage_buffers, textures, images);
 }
 
 fn unused<T: Copy>(resources: &[T]) -> impl Iterator<Item = Used<T>> {

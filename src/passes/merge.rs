@@ -17,7 +17,7 @@ impl Passes {
         let second = (plain_second.as_ref().unwrap_or(second.0), second.1);
         let Self { ir, rewriter, .. } = self;
         ir.reset(merged_layout(first.0.layout(), second.0.layout()));
-        ir.resources.clone_from(first.0.resources());
+        ir.resources.copy_from(first.0.resources());
 
         // Where the first program writes nothing, the second sees the vertex buffer's value.
         let mut handed = HeldOutputs::of(first.1.stores & second.1.loads & AttributeMask::GENERICS);

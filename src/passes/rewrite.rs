@@ -109,7 +109,7 @@ impl Rewriter {
     /// Resets `ir`, and builds in it what `pass` makes of `program`.
     pub fn run(&mut self, program: &Program, ir: &mut Builder, pass: &mut impl Rewrite) -> Result<()> {
         ir.reset(program.layout);
-        ir.resources.clone_from(&program.resources);
+        ir.resources.copy_from(&program.resources);
         self.append(program, ir, pass)
     }
 

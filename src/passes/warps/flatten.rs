@@ -78,7 +78,7 @@ impl Flattener {
         let mut plain =
             |ir: &mut Builder, old: Old| Ok(if has_warps { old.copy(ir) } else { number_lanes(ir, old) });
         ir.reset(program.layout);
-        ir.resources.clone_from(&program.resources);
+        ir.resources.copy_from(&program.resources);
         rewriter.start(program, ir, &mut plain)?;
         exchange.begin(ir);
         let (active, always) = (ir.variable(Type::BOOL), ir.bool(true));

@@ -84,56 +84,63 @@ struct Comparison {
 }
 
 /// What is known at one point of the path.
-struct Trace {
+#[derive(Debug, Default)]
+pub struct Trace {
     /// Each with the most that it can be.
     values: Vec<(Origin, Option<u32>)>,
     registers: Vec<usize>,
     predicates: [Option<Comparison>; 8],
 }
 
-/// The table of a branch by `register`, at the end of `path`, which lists the last stretch first.
-/// `own_table` is where the branch loads its target from, if it does so itself.
-pub fn trace(
-    code: &Code,
-    path: &[Stretch],
-    register: Reg,
-    own_table: Option<ConstantAddress>,
-) -> Option<Table> {
-    let mut values = vec![(Origin::Unknown, None); 256];
-    values[usize::from(Reg::ZERO.0)].0 = Origin::Constant(0);
-    let mut trace = Trace { values, registers: (0..256).collect(), predicates: [None; 8] };
-
-    let mut bytes_left = 8 * MOST_TRACED as u32;
-    let clip = |Stretch { code, outcome }: &Stretch| {
-        let start = instruction_at(code.start.max(code.end.saturating_sub(bytes_left)));
-        let is_in_reach = bytes_left > 0;
-        bytes_left -= bytes_left.min(code.len() as u32);
-        is_in_reach.then_some(Stretch { code: start..code.end, outcome: *outcome })
-    };
-    for stretch in path.iter().map_while(clip).collect::<Vec<_>>().into_iter().rev() {
-        code.instructions(stretch.code).for_each(|(_, word)| trace.execute(word));
-        if let Some((Test::Guest { pred, flags: ConditionCode::True, .. }, held)) = stretch.outcome {
-            trace.assume(pred, held);
-        }
-    }
-
-    let value = trace.registers[usize::from(register.0)];
-    let (place, offset) = match (own_table, trace.values[value].0) {
-        (Some(ConstantAddress { slot, offset }), _) => (Some((slot, offset.into())), value),
-        (None, Origin::Loaded { offset, slot, base }) => (Some((slot, base)), offset),
-        (None, _) => (None, value),
-    };
-    let mut offsets = trace.series(offset);
-    if place.is_some() && offsets.step < 4 {
-        // Only whole words can be loaded.
-        offsets = Series { step: 4, last: offsets.last.map(|last| last / 4 * offsets.step), ..offsets };
-    }
-    let length = offsets.last.map(|last| (last as usize).saturating_add(1));
-    let table = Table { place, offsets, is_keyed_by_offset: own_table.is_some(), length };
-    (place.is_some() || length.is_some()).then_some(table)
-}
-
 impl Trace {
+    /// The table of a branch by `register`, at the end of `path`, which lists the last stretch first.
+    /// `own_table` is where the branch loads its target from, if it does so itself.
+    pub fn find_table(
+        &mut self,
+        code: &Code,
+        path: &mut [Stretch],
+        register: Reg,
+        own_table: Option<ConstantAddress>,
+    ) -> Option<Table> {
+        let Self { values, registers, predicates } = self;
+        values.clear();
+        values.resize(256, (Origin::Unknown, None));
+        values[usize::from(Reg::ZERO.0)].0 = Origin::Constant(0);
+        registers.clear();
+        registers.extend(0..256);
+        *predicates = [None; 8];
+
+        let mut bytes_left = 8 * MOST_TRACED as u32;
+        let clip = |Stretch { code, .. }: &mut Stretch| {
+            let (is_in_reach, length) = (bytes_left > 0, code.len() as u32);
+            code.start = instruction_at(code.start.max(code.end.saturating_sub(bytes_left)));
+            bytes_left = bytes_left.saturating_sub(length);
+            is_in_reach.then_some(())
+        };
+        let in_reach = path.iter_mut().map_while(clip).count();
+        for stretch in path[..in_reach].iter().rev() {
+            code.instructions(stretch.code.clone()).for_each(|(_, word)| self.execute(word));
+            if let Some((Test::Guest { pred, flags: ConditionCode::True, .. }, held)) = stretch.outcome {
+                self.assume(pred, held);
+            }
+        }
+
+        let value = self.registers[usize::from(register.0)];
+        let (place, offset) = match (own_table, self.values[value].0) {
+            (Some(ConstantAddress { slot, offset }), _) => (Some((slot, offset.into())), value),
+            (None, Origin::Loaded { offset, slot, base }) => (Some((slot, base)), offset),
+            (None, _) => (None, value),
+        };
+        let mut offsets = self.series(offset);
+        if place.is_some() && offsets.step < 4 {
+            // Only whole words can be loaded.
+            offsets = Series { step: 4, last: offsets.last.map(|last| last / 4 * offsets.step), ..offsets };
+        }
+        let length = offsets.last.map(|last| (last as usize).saturating_add(1));
+        let table = Table { place, offsets, is_keyed_by_offset: own_table.is_some(), length };
+        (place.is_some() || length.is_some()).then_some(table)
+    }
+
     fn execute(&mut self, word: u64) {
         let Ok(instruction) = decode(word) else { return };
         let value_of = |register: Reg| self.registers[usize::from(register.0)];

@@ -6,7 +6,7 @@
 use bitvec::vec::BitVec;
 use hashbrown::HashMap;
 
-use super::branch_table::{self, Stretch};
+use super::branch_table::{self, Stretch, Trace};
 use super::graph::{End, Graph, NodeId, Test};
 use super::stack::{Stack, Stacks, Token};
 use super::transfer::{Action, Transfer};
@@ -46,6 +46,10 @@ pub struct Explorer {
     starts: BitVec,
     /// By span: a node that has been found to run into it.
     scanned_by: Vec<NodeId>,
+    /// What an indirect branch takes: the path to it, what is known there, and each key with its target.
+    path: Vec<Stretch>,
+    trace: Trace,
+    cases: Vec<(u32, NodeId)>,
 }
 
 impl Explorer {
@@ -281,12 +285,14 @@ impl Walk<'_> {
             }
             _ => (target, None),
         };
-        let path = self.path();
-        let table = branch_table::trace(self.code, &path, register, table)
+        self.find_path();
+        let Explorer { path, trace, cases, .. } = &mut *self.memory;
+        cases.clear();
+        let table = trace
+            .find_table(self.code, path, register, table)
             .ok_or(Error::Unsupported { address, what: "an indirect branch whose table can't be found" })?;
         Limit::BranchTable.check(table.length.unwrap_or(0))?;
 
-        let mut cases = Vec::new();
         for position in 0..table.length.unwrap_or(Limit::BranchTable.maximum()) {
             let missing = Error::MissingGuestState { address, what: "the table of an indirect branch" };
             let case = table.entry(position, self.guest).ok_or(missing).and_then(|(key, displacement)| {
@@ -299,22 +305,26 @@ impl Walk<'_> {
                 Err(_) | Ok((_, 0, _)) if table.length.is_none() && position > 0 => break,
                 case => {
                     let (key, _, target) = case?;
-                    cases.push((key, self.follow(target, stack, Stack::EMPTY)?));
+                    let node = self.follow(target, stack, Stack::EMPTY)?;
+                    self.memory.cases.push((key, node));
                 }
             }
         }
+        let Explorer { path, cases, .. } = &mut *self.memory;
         self.work += cases.len() + path.len() + branch_table::MOST_TRACED;
         Limit::Instructions.check(self.work)?;
         cases.sort_unstable_by_key(|&(key, _)| key);
         cases.dedup_by_key(|&mut (_, node)| node);
-        Ok(self.graph.add_search(&cases, |bound| Test::RegisterBelow(register, bound))?)
+        Ok(self.graph.add_search(cases, |bound| Test::RegisterBelow(register, bound))?)
     }
 
-    /// The end of the path by which the current node was found.
-    fn path(&self) -> Vec<Stretch> {
-        let visit = |index: u32| self.memory.visits[index as usize];
+    /// Notes the end of the path by which the current node was found.
+    fn find_path(&mut self) {
+        let Explorer { path, visits, .. } = &mut *self.memory;
+        path.clear();
+        let visit = |index: u32| visits[index as usize];
         let visits = std::iter::successors(self.current.map(visit), |later| later.from.map(visit));
-        let (mut path, mut next) = (Vec::new(), None);
+        let mut next = None;
         for Visit { node, .. } in visits.take(branch_table::MOST_TRACED) {
             let outcome = match self.graph[node].end {
                 End::Branch(test, [taken, _]) => Some((test, Some(taken) == next)),
@@ -323,6 +333,5 @@ impl Walk<'_> {
             path.push(Stretch { code: self.graph[node].code.clone(), outcome });
             next = Some(node);
         }
-        path
     }
 }

@@ -20,6 +20,7 @@ mod tree;
 use self::explore::Explorer;
 use self::graph::Graph;
 pub use self::graph::Test;
+use self::irreducible::Dispatchers;
 use self::loops::Loops;
 use self::structure::Structurer;
 pub use self::structure::{Condition, Step};
@@ -42,6 +43,7 @@ pub struct Flow {
     graph: Graph,
     explorer: Explorer,
     loops: Loops,
+    dispatchers: Dispatchers,
     tree: Tree,
     structurer: Structurer,
 }
@@ -54,11 +56,11 @@ impl Flow {
 
     /// Reads as much of `code` as can be reached, and structures it.
     pub fn analyze(&mut self, code: &mut Code, guest: &mut dyn GuestState) -> Result<Structured<'_>> {
-        let Self { graph, explorer, loops, tree, structurer } = self;
+        let Self { graph, explorer, loops, dispatchers, tree, structurer } = self;
         let code_end = explorer.run(graph, code, guest)?;
         loops.find(graph)?;
         if loops.is_irreducible() {
-            irreducible::add_dispatchers(graph, loops)?;
+            dispatchers.add(graph, loops)?;
             loops.find(graph)?;
         }
         tree.build(graph, loops)?;
