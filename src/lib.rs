@@ -1,4 +1,23 @@
-//! A shader recompiler for console emulators.
+//! A shader recompiler for console emulators: Nintendo Switch (Maxwell) shaders to SPIR-V and DXIL.
+//!
+//! A [`Compiler`] works in two steps. [`translate`](Compiler::translate) turns the program of a [`GuestState`] into a
+//! [`Shader`], once. [`emit`](Compiler::emit) fits that to a [`Host`] and a [`PipelineState`], and gives a [`Module`]
+//! whose [`Info`] says what to bind. Other consoles' front ends use [`ir::Builder`] for the first step.
+//!
+//! ```
+//! use reglaze::frontend::maxwell::isa::assemble;
+//! use reglaze::{Compiler, Host, PipelineState, SequentialBindings, Stage};
+//!
+//! let code = assemble("MOV R0, c[3][0x10]; STS [RZ], R0; EXIT")?;
+//! let mut compiler = Compiler::new();
+//! let shader = compiler.translate(Stage::Compute, &mut code.as_slice())?;
+//!
+//! for host in [Host::DESKTOP, Host::D3D12] {
+//!     let module = compiler.emit(&shader, &host, &PipelineState::default(), &mut SequentialBindings::default())?;
+//!     assert_eq!(module.info.constant_buffer_sizes[3], 0x14);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
