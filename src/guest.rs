@@ -25,7 +25,7 @@ pub trait GuestState {
     }
 
     /// The size of the buffer bound to a constant slot in bytes, if it is known. It bounds arrays of handles,
-    /// which are otherwise taken to have 32.
+    /// which are otherwise taken to have 32, and searches of the table of storage buffers.
     fn constant_buffer_size(&mut self, _slot: u8) -> Option<u32> {
         None
     }

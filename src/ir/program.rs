@@ -67,9 +67,11 @@ pub struct Layout {
     pub local_memory_size: u32,
     /// The size of [`Space::Shared`](super::Space::Shared) in bytes.
     pub shared_memory_size: u32,
-    /// The first of the sixteen descriptors, 16 bytes apart, in which the guest's API passes storage buffers. A global
+    /// The first of the descriptors, 16 bytes apart, in which the guest's API passes storage buffers. A global
     /// address of unknown origin is looked for among them.
     pub descriptor_table: Option<ConstantAddress>,
+    /// The number of those descriptors.
+    pub descriptor_count: u8,
     /// The threads of a compute group, in x, y and z.
     pub workgroup_size: [u32; 3],
     /// The vertices of a control shader's output patch, or the most that a geometry shader emits.
@@ -102,6 +104,7 @@ impl Layout {
             local_memory_size: 0,
             shared_memory_size: 0,
             descriptor_table: None,
+            descriptor_count: 16,
             workgroup_size: [1; 3],
             output_vertices: 1,
             invocations: 1,
@@ -123,8 +126,17 @@ impl Layout {
 
     /// The buffers of the [`descriptor_table`](Self::descriptor_table).
     pub fn descriptors(&self) -> impl Iterator<Item = StorageBuffer> + use<> {
-        let table = |first: ConstantAddress| (0..16).map(move |index| first.plus(16 * index));
-        self.descriptor_table.into_iter().flat_map(table).map(|descriptor| StorageBuffer { descriptor })
+        let (first, count) =
+            self.descriptor_table.map(|first| (first, self.descriptor_count)).unwrap_or_default();
+        (0..count).map(move |index| StorageBuffer { descriptor: first.plus(16 * u16::from(index)) })
+    }
+
+    /// How many descriptors of the table lie from `descriptor` on: 0 if it is not one of them.
+    pub(crate) fn descriptors_from(&self, descriptor: ConstantAddress) -> u16 {
+        let table = self.descriptor_table.filter(|first| first.slot == descriptor.slot);
+        let distance =
+            table.map(|first| descriptor.offset.wrapping_sub(first.offset)).filter(|bytes| bytes % 16 == 0);
+        distance.map_or(0, |bytes| u16::from(self.descriptor_count).saturating_sub(bytes / 16))
     }
 
     /// Adds `bytes` to the end of shared memory, and returns their address.

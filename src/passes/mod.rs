@@ -64,7 +64,7 @@ impl Passes {
     /// Turns the draft into a program that suits any host and pipeline.
     pub fn after_translation(&mut self, guest: &mut dyn GuestState) -> Result<Unit<'_>> {
         self.ir.end_body()?;
-        self.addresses.bind(&mut self.ir);
+        self.addresses.bind(&mut self.ir, guest);
         self.finish_draft()?;
         let mut unit = Unit { passes: self, original: None };
         if unit.info().reads(SystemValue::OrderingTicket) {

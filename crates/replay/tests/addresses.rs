@@ -4,6 +4,7 @@ use reglaze::frontend::maxwell::header::Header;
 use reglaze::frontend::maxwell::isa::assemble;
 use reglaze::ir::Stage;
 use reglaze::{Capabilities, Compiler, GuestState, Host, Linkage, PipelineState, Shader, Usage};
+use reglaze_replay::Source;
 
 use crate::harness::{BUFFER, Compute, hosts, kernel, words};
 
@@ -175,6 +176,18 @@ fn an_array_of_buffers_is_searched_from_its_first_descriptor_on() {
         @P0 IADD R2.CC, R2, R0; @P0 IADD.X R3, R3, RZ";
     assert_eq!(searched(bare), Vec::from_iter((0..16).map(|index| (5, 0x40 + 8 * index))));
     expect(bare, (5, 0x48, 0), [0, 101, 2, 103]);
+}
+
+#[test]
+fn a_search_ends_with_the_constant_buffer() {
+    let body = "S2R R5, SR_TID.X; LOP.AND R5, R5, 0x1; SHL R5, R5, 0x4; LDC.64 R2, c[0x0][R5+0x310]";
+    let mut compute =
+        Compute::new(kernel(4, &program(body)), &[]).constants(0, 0x330, &descriptor(OTHER, 32));
+    if let Some(Source::Guest(program)) = compute.machine.shaders.get_mut(&Stage::Compute) {
+        program.handle_slot = 2;
+    }
+    let shader = compute.machine.translate(&mut Compiler::new(), Stage::Compute).unwrap();
+    assert_eq!(bound(&shader, &Host::DESKTOP).0, [(0, 0x310), (0, 0x320), (0, 0x330)]);
 }
 
 #[test]

@@ -34,7 +34,8 @@ macro_rules! fields {
 }
 
 fields! {
-    workgroup_size local_memory_size shared_memory_size descriptor_table output_vertices invocations
+    workgroup_size local_memory_size shared_memory_size descriptor_table descriptor_count
+    output_vertices invocations
     output_topology passthrough inputs outputs patches interpolation denormals16 denormals32
 }
 

@@ -12,6 +12,7 @@ use self::search::Search;
 use self::trace::{Traced, Tracer, evident_origin};
 use super::Unit;
 use crate::error::Result;
+use crate::guest::GuestState;
 use crate::ir::{Access, Builder, Immediate, Inst, Opcode, Space, StorageBuffer, Type, Value};
 use crate::limits::Limit;
 
@@ -29,7 +30,7 @@ pub struct Addresses {
 
 impl Addresses {
     /// Binds each [`Builder::global_address`] that comes from one descriptor, in place. The body must have ended.
-    pub fn bind(&mut self, ir: &mut Builder) {
+    pub fn bind(&mut self, ir: &mut Builder, guest: &mut dyn GuestState) {
         if ir.global_addresses.is_empty() {
             return;
         }
@@ -44,22 +45,31 @@ impl Addresses {
             }
         }
         if !self.pending.is_empty() {
-            self.trace_pending(ir);
+            self.trace_pending(ir, guest);
         }
         ir.share_hoisted_constants();
     }
 
     #[inline(never)]
-    fn trace_pending(&mut self, ir: &mut Builder) {
+    fn trace_pending(&mut self, ir: &mut Builder, guest: &mut dyn GuestState) {
         self.guards.narrow(ir, &mut self.pending);
         self.tracer.clear();
         self.questions.clear();
         self.questions.extend(self.pending.iter().map(|&(_, words)| self.tracer.ask(ir, words)));
         self.tracer.solve(&ir.code, &ir.layout);
+        let mut needs_search = false;
         for position in 0..self.pending.len() {
-            if let Some(buffer) = self.tracer.only_origin(self.questions[position]) {
-                self.bind_to(ir, self.pending[position].0, buffer);
+            match self.tracer.only_origin(self.questions[position]) {
+                Some(buffer) => self.bind_to(ir, self.pending[position].0, buffer),
+                None => needs_search = true,
             }
+        }
+        // Each candidate of a search costs a binding, so the table ends where its constant buffer does.
+        if let Some(table) = ir.layout.descriptor_table.filter(|_| needs_search)
+            && let Some(size) = guest.constant_buffer_size(table.slot)
+        {
+            let count = size.saturating_sub(table.offset.into()).div_ceil(16).max(1);
+            ir.layout.descriptor_count = count.min(ir.layout.descriptor_count.into()) as u8;
         }
     }
 

@@ -31,10 +31,19 @@ impl<'a> Search<'a> {
         }
         tracer.solve(code, layout);
         let mut known = Candidates::new();
-        add_new(&mut known, program.resources().storage_buffers.iter().copied().chain(layout.descriptors()));
-        for address in global_addresses(code) {
+        let is_lost = |address| {
             let traced = tracer.ask_pair(address);
-            add_new(&mut known, tracer.origins(traced));
+            !tracer.is_complete(traced)
+        };
+        if global_addresses(code).any(is_lost) {
+            add_new(
+                &mut known,
+                program.resources().storage_buffers.iter().copied().chain(layout.descriptors()),
+            );
+            for address in global_addresses(code) {
+                let traced = tracer.ask_pair(address);
+                add_new(&mut known, tracer.origins(traced));
+            }
         }
         Self { tracer, known }
     }

@@ -276,7 +276,7 @@ impl Tracer {
             self.descriptors.push(descriptor);
         }
         node.origins |= bit;
-        if !layout.descriptors().any(|buffer| buffer.descriptor == descriptor) {
+        if layout.descriptors_from(descriptor) == 0 {
             node.confidence = Confidence::Constant;
         }
     }
@@ -297,8 +297,7 @@ impl Tracer {
         }
         let first = ConstantAddress { slot: load.imm as u8, offset: first };
         let Inst { opcode, args: [_, a, b], .. } = code[offset];
-        let start = ConstantAddress { offset: first.offset & !7, ..first };
-        let in_table = layout.descriptors().skip_while(|buffer| buffer.descriptor != start).count() as u16;
+        let in_table = layout.descriptors_from(ConstantAddress { offset: first.offset & !7, ..first });
         let (count, stride) = match (opcode, code.constant(a), code.constant(b)) {
             (Opcode::Select, Some(a), Some(b)) => {
                 return [a, b]
