@@ -115,6 +115,22 @@ impl VulkanDevice<'_> {
         DRAW_PARAMETERS: shaderDrawParameters;
     };
 
+    /// The features that no capability stands for. A shader that needs one uses it, so enable them all.
+    pub const ASSUMED: &'static [&'static str] = &[
+        "robustBufferAccess",
+        "tessellationShader",
+        "shaderTessellationAndGeometryPointSize",
+        "shaderClipDistance",
+        "imageCubeArray",
+        "shaderImageGatherExtended",
+        "sampleRateShading",
+        "fragmentStoresAndAtomics",
+        "shaderStorageImageWriteWithoutFormat",
+        "shaderStorageImageExtendedFormats",
+        "shaderSampledImageArrayDynamicIndexing",
+        "shaderStorageImageArrayDynamicIndexing",
+    ];
+
     /// Whether two spellings name the same extension, feature or property.
     pub fn is_same_name(a: &str, b: &str) -> bool {
         fn letters(name: &str) -> impl Iterator<Item = u8> {

@@ -35,16 +35,15 @@ impl Gpu {
         // Cases are checked by their results, so it is better to try with narrow subgroups than to refuse.
         host.approximations |= Approximations::NARROW_WARPS;
 
-        let mut enabled = host;
-        match (&mut host.target, device.target) {
-            (Target::Spirv { minor }, Target::Spirv { minor: newest }) => *minor = newest.min(*minor),
-            _ => {
-                ensure!(cfg!(feature = "run-dxil"), "running DXIL needs a build with `--features run-dxil`");
-                // The translator to SPIR-V has needs of its own.
-                enabled.capabilities = device.capabilities;
-            }
+        if let (Target::Spirv { minor }, Target::Spirv { minor: newest }) = (&mut host.target, device.target)
+        {
+            *minor = newest.min(*minor);
         }
-        Ok(Self { device: Device::new(&enabled, validate)?, host })
+        ensure!(
+            cfg!(feature = "run-dxil") || !host.is_direct3d(),
+            "running DXIL needs a build with `--features run-dxil`"
+        );
+        Ok(Self { device: Device::new(&host, validate)?, host })
     }
 
     /// What shaders are compiled for.

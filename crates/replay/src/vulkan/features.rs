@@ -6,14 +6,14 @@ use anyhow::Result;
 use ash::{ext, khr, nv, vk};
 use reglaze::{Capabilities, Host, Target, VulkanDevice};
 
-/// A feature that reglaze asks about.
+/// A feature that reglaze or the renderer uses.
 struct Feature<'a> {
     name: &'static str,
     extension: Option<&'static CStr>,
     enabled: &'a mut vk::Bool32,
 }
 
-/// The structures of features, each with the extension that brings it and the members that reglaze asks about.
+/// The structures of features, each with the extension that brings it and the members that are used.
 macro_rules! features {
     (
         core: $($core:ident)*;
@@ -53,7 +53,12 @@ macro_rules! features {
 
 features! {
     core: shader_float64 shader_int16 shader_int64 geometry_shader multi_viewport shader_resource_min_lod
-        vertex_pipeline_stores_and_atomics shader_storage_image_read_without_format;
+        vertex_pipeline_stores_and_atomics shader_storage_image_read_without_format
+        robust_buffer_access tessellation_shader shader_tessellation_and_geometry_point_size shader_clip_distance
+        image_cube_array shader_image_gather_extended sample_rate_shading fragment_stores_and_atomics
+        shader_storage_image_write_without_format shader_storage_image_extended_formats
+        shader_sampled_image_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
+        large_points dual_src_blend independent_blend;
     storage16: PhysicalDevice16BitStorageFeatures from None, storage_buffer16_bit_access;
     draw: PhysicalDeviceShaderDrawParametersFeatures from None, shader_draw_parameters;
     small: PhysicalDeviceShaderFloat16Int8Features from Some(khr::shader_float16_int8::NAME),
@@ -80,7 +85,9 @@ features! {
         shader_storage_image_array_non_uniform_indexing
         shader_uniform_texel_buffer_array_non_uniform_indexing
         shader_storage_texel_buffer_array_non_uniform_indexing;
-    provoking: PhysicalDeviceProvokingVertexFeaturesEXT from Some(ext::provoking_vertex::NAME),;
+    provoking: PhysicalDeviceProvokingVertexFeaturesEXT from Some(ext::provoking_vertex::NAME),
+        provoking_vertex_last;
+    // With these two, as in Direct3D, an input may be narrower than its output, and points need no size.
     vectors: PhysicalDeviceMaintenance4Features from Some(khr::maintenance4::NAME),;
     points: PhysicalDeviceMaintenance5FeaturesKHR from Some(khr::maintenance5::NAME),;
 }
@@ -92,10 +99,9 @@ const PLAIN_EXTENSIONS: [&CStr; 4] = [
     nv::geometry_shader_passthrough::NAME,
     nv::viewport_array2::NAME,
 ];
-/// The guest takes flat attributes from a primitive's last vertex.
-const RENDERER_EXTENSION: &CStr = ext::provoking_vertex::NAME;
-/// With these, as in Direct3D, an input may be narrower than its output, and points need no size.
-const DXIL_EXTENSIONS: [&CStr; 2] = [khr::maintenance4::NAME, khr::maintenance5::NAME];
+/// What the guest's fixed-function state needs.
+const RENDERER_FEATURES: [&str; 4] =
+    ["provoking_vertex_last", "large_points", "dual_src_blend", "independent_blend"];
 
 impl Features {
     /// All that the device has, of what reglaze or the renderer can use.
@@ -111,22 +117,25 @@ impl Features {
         Ok(features)
     }
 
-    /// Turns off whatever serves only a capability that `host` lacks.
+    /// Only what `host`'s capabilities need, what reglaze takes for granted, and what the renderer itself uses.
     pub fn limited_to(mut self, host: &Host) -> Self {
-        let mut kept = vec![RENDERER_EXTENSION];
-        kept.extend(DXIL_EXTENSIONS.into_iter().filter(|_| host.is_direct3d()));
-        if float_controls(&Default::default()).iter().any(|(name, _)| needs(host.capabilities, name)) {
+        // The translator from DXIL has needs of its own.
+        if host.is_direct3d() {
+            return self;
+        }
+        let is_needed = |name: &str| needs(host.capabilities, name) || RENDERER_FEATURES.contains(&name);
+        let (mut limited, mut kept) = (Self::default(), Vec::new());
+        for (offered, feature) in
+            self.each().into_iter().zip(limited.each()).filter(|pair| is_needed(pair.0.name))
+        {
+            *feature.enabled = *offered.enabled;
+            kept.extend(feature.extension);
+        }
+        if float_controls(&Default::default()).iter().any(|(name, _)| is_needed(name)) {
             kept.push(khr::shader_float_controls::NAME);
         }
-        for feature in self.each() {
-            match needs(host.capabilities, feature.name) {
-                true => kept.extend(feature.extension),
-                false => *feature.enabled = vk::FALSE,
-            }
-        }
-        self.extensions
-            .retain(|name| kept.contains(name) || needs(host.capabilities, &name.to_string_lossy()));
-        self
+        self.extensions.retain(|name| kept.contains(name) || is_needed(&name.to_string_lossy()));
+        Self { extensions: self.extensions, ..limited }
     }
 
     pub fn has_extension(&self, name: &CStr) -> bool {
@@ -134,11 +143,11 @@ impl Features {
     }
 }
 
-/// Whether any of `capabilities` needs the extension, feature or property with this name.
+/// Whether a host with `capabilities` needs the extension, feature or property with this name.
 fn needs(capabilities: Capabilities, name: &str) -> bool {
-    let mut needed =
+    let needed =
         VulkanDevice::NEEDS.iter().filter(|need| capabilities.contains(need.0)).flat_map(|need| need.1);
-    needed.any(|needed| VulkanDevice::is_same_name(needed, name))
+    needed.chain(VulkanDevice::ASSUMED).any(|needed| VulkanDevice::is_same_name(needed, name))
 }
 
 fn float_controls(properties: &vk::PhysicalDeviceFloatControlsProperties) -> [(&'static str, vk::Bool32); 8] {
@@ -215,7 +224,7 @@ mod tests {
         let mut known: Vec<_> = Features::default().each().iter().map(|feature| feature.name).collect();
         known.extend(float_controls(&Default::default()).map(|control| control.0));
         known.extend(PLAIN_EXTENSIONS.iter().flat_map(|name| name.to_str()));
-        for name in VulkanDevice::NEEDS.iter().flat_map(|need| need.1) {
+        for name in VulkanDevice::NEEDS.iter().flat_map(|need| need.1).chain(VulkanDevice::ASSUMED) {
             assert!(known.iter().any(|known| VulkanDevice::is_same_name(known, name)), "{name}");
         }
     }
