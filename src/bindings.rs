@@ -142,6 +142,7 @@ pub struct BindingTable {
 
 impl BindingTable {
     /// Asks `bindings` where each resource of `info` goes.
+    #[inline]
     pub(crate) fn assign(info: &Info, target: Target, bindings: &mut dyn Bindings) -> Result<Self> {
         let direct3d = matches!(target, Target::Dxil { .. });
         let separate_samplers = direct3d || bindings.separate_samplers();
@@ -163,38 +164,37 @@ impl BindingTable {
             }
             entries.push(Bound { resource, binding, count });
         };
-        let textures = |buffers| {
-            (0..)
-                .zip(&info.textures)
-                .filter(move |(_, used)| (used.resource.ty == TextureType::Buffer) == buffers)
-        };
-        let images = |buffers| {
-            (0..)
-                .zip(&info.images)
-                .filter(move |(_, used)| (used.resource.ty == TextureType::Buffer) == buffers)
-        };
-
-        info.constant_buffers().for_each(|(slot, _)| bind(Resource::ConstantBuffer(slot), 1));
-        (0..info.storage_buffers.len()).for_each(|index| bind(Resource::StorageBuffer(index as u16), 1));
-        textures(true)
-            .for_each(|(index, used)| bind(Resource::TextureBuffer(index), used.resource.source.count()));
-        images(true)
-            .for_each(|(index, used)| bind(Resource::ImageBuffer(index), used.resource.source.count()));
-        for (index, used) in textures(false) {
+        for (slot, _) in info.constant_buffers() {
+            bind(Resource::ConstantBuffer(slot), 1);
+        }
+        for index in 0..info.storage_buffers.len() {
+            bind(Resource::StorageBuffer(index as u16), 1);
+        }
+        let (textures, images) = ((0..).zip(info.textures.as_slice()), (0..).zip(info.images.as_slice()));
+        for (index, used) in textures.clone().filter(|(_, used)| used.resource.ty == TextureType::Buffer) {
+            bind(Resource::TextureBuffer(index), used.resource.source.count());
+        }
+        for (index, used) in images.clone().filter(|(_, used)| used.resource.ty == TextureType::Buffer) {
+            bind(Resource::ImageBuffer(index), used.resource.source.count());
+        }
+        for (index, used) in textures.filter(|(_, used)| used.resource.ty != TextureType::Buffer) {
             let count = used.resource.source.count();
             let samplers = match used.resource.source {
-                Source::Pool { samplers, .. } => Some(samplers),
-                _ => separate_samplers.then_some(count),
+                Source::Pool { samplers, .. } => samplers,
+                _ if separate_samplers => count,
+                _ => {
+                    bind(Resource::CombinedTexture(index), count);
+                    continue;
+                }
             };
-            bind(
-                if samplers.is_some() { Resource::Texture(index) } else { Resource::CombinedTexture(index) },
-                count,
-            );
-            if let Some(samplers) = samplers.filter(|_| used.usage.contains(Usage::SAMPLED)) {
+            bind(Resource::Texture(index), count);
+            if used.usage.contains(Usage::SAMPLED) {
                 bind(Resource::Sampler(index), samplers);
             }
         }
-        images(false).for_each(|(index, used)| bind(Resource::Image(index), used.resource.source.count()));
+        for (index, used) in images.filter(|(_, used)| used.resource.ty != TextureType::Buffer) {
+            bind(Resource::Image(index), used.resource.source.count());
+        }
         if info.draw_values != 0 && push_constant_offset.is_none() {
             bind(Resource::DrawValues, 1);
         }

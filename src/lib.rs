@@ -55,3 +55,8 @@ pub use pipeline::{
 pub use recording::{Answers, Recording};
 pub use scaling::{ScaleFlag, Scaling};
 pub use vulkan::VulkanDevice;
+
+/// Runs the examples of the embedding guide.
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingGuide;

@@ -91,6 +91,7 @@ pub fn call(
     result.map_or_else(|failure| failure.status, |()| ReglazeStatus::Ok)
 }
 
+#[inline]
 pub fn required<T>(pointer: Option<T>, name: &str) -> Result<T> {
     pointer.ok_or_else(|| Failure::argument(format!("`{name}` is null")))
 }
@@ -100,6 +101,7 @@ pub fn required<T>(pointer: Option<T>, name: &str) -> Result<T> {
 /// # Safety
 ///
 /// `pointer` is null, or points to `length` values that outlive `'a`.
+#[inline]
 pub unsafe fn array<'a, T>(pointer: *const T, length: usize, name: &str) -> Result<&'a [T]> {
     if length == 0 {
         return Ok(&[]);

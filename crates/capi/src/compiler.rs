@@ -79,6 +79,22 @@ pub unsafe extern "C" fn reglaze_translate(
     })
 }
 
+/// Joins the two programs of a vertex stage, VertexA and VertexB, into one shader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn reglaze_merge_vertex_shaders(
+    compiler: Option<&mut ReglazeCompiler>,
+    a: Option<&ReglazeShader>,
+    b: Option<&ReglazeShader>,
+    shader: *mut *mut ReglazeShader,
+) -> ReglazeStatus {
+    let shader = unsafe { Output::new(shader) };
+    call(compiler, |compiler| {
+        let (shader, a, b) = (shader.required("shader")?, required(a, "a")?, required(b, "b")?);
+        *shader = give(ReglazeShader(compiler.merge_vertex_shaders(&a.0, &b.0)?));
+        Ok(())
+    })
+}
+
 /// Makes a geometry shader that hands on all that it is passed: the stage that `reglaze_link` adds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn reglaze_passthrough_shader(

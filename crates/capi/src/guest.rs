@@ -36,12 +36,12 @@ pub struct ReglazeHandle {
 }
 
 impl From<Handle> for ReglazeHandle {
+    #[inline]
     fn from(Handle { first, second, fixed }: Handle) -> Self {
-        let words = [first, second.unwrap_or(HandleWord { mask: 0, ..first })];
         let convert = |HandleWord { address: ConstantAddress { slot, offset }, mask, shift }| {
             ReglazeHandleWord { slot, shift: shift % 32, offset, mask }
         };
-        Self { words: words.map(convert), fixed }
+        Self { words: [convert(first), convert(second.unwrap_or(HandleWord { mask: 0, ..first }))], fixed }
     }
 }
 

@@ -3,10 +3,11 @@
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 
-use reglaze::{Host, Target};
+use reglaze::{Approximations, Capabilities, Host, Quirks, Target, VulkanDevice};
 
-use crate::boundary::{Failure, Result};
-use crate::numbers::flags;
+use crate::boundary::{Failure, ReglazeStatus, Result, array, call, required};
+use crate::compiler::ReglazeCompiler;
+use crate::numbers::known;
 
 /// One of `REGLAZE_TARGET_*`.
 pub type ReglazeTarget = u8;
@@ -70,9 +71,9 @@ impl ReglazeHost {
             REGLAZE_TARGET_DXIL => Target::Dxil { max_minor: self.minor_version },
             other => return Err(Failure::argument(format!("{other} is no ReglazeTarget"))),
         };
-        host.capabilities = flags(self.capabilities, "capabilities")?;
-        host.quirks = flags(self.quirks, "quirks")?;
-        host.approximations = flags(self.approximations, "approximations")?;
+        host.capabilities = known(Capabilities::from_bits(self.capabilities), "capabilities")?;
+        host.quirks = known(Quirks::from_bits(self.quirks), "quirks")?;
+        host.approximations = known(Approximations::from_bits(self.approximations), "approximations")?;
         host.min_subgroup_size = self.min_subgroup_size;
         host.max_subgroup_size = self.max_subgroup_size;
         host.storage_alignment = self.storage_alignment;
@@ -88,7 +89,74 @@ pub unsafe extern "C" fn reglaze_host_preset(
     name: *const c_char,
     host: Option<&mut MaybeUninit<ReglazeHost>>,
 ) -> bool {
-    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
-    let preset = name.and_then(|name| Host::preset(name.to_str().ok()?));
+    let preset = unsafe { text(name) }.and_then(Host::preset);
     host.zip(preset).map(|(host, preset)| host.write(preset.into())).is_some()
+}
+
+/// What a renderer knows of its Vulkan device. Numbers have the values that Vulkan gives them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ReglazeVulkanDevice {
+    /// The names of the extensions and features that are enabled, and of the float controls that are true, such as
+    /// "shaderInt64". Names that don't matter are ignored.
+    pub enabled: *const *const c_char,
+    /// Their number.
+    pub enabled_count: usize,
+    /// The lower of the instance's and the device's `apiVersion`.
+    pub api_version: u32,
+    /// `driverID`, or 0 if the device does not give one.
+    pub driver_id: u32,
+    /// The subgroup properties' `supportedStages`.
+    pub subgroup_stages: u32,
+    /// The subgroup properties' `supportedOperations`.
+    pub subgroup_operations: u32,
+    /// `minSubgroupSize`, or `subgroupSize` where that is fixed.
+    pub min_subgroup_size: u32,
+    /// `maxSubgroupSize`, or `subgroupSize` where that is fixed.
+    pub max_subgroup_size: u32,
+    /// The limit `minStorageBufferOffsetAlignment`.
+    pub min_storage_buffer_offset_alignment: u32,
+    /// The limit `maxComputeSharedMemorySize`.
+    pub max_compute_shared_memory_size: u32,
+    /// The limit `maxClipDistances`.
+    pub max_clip_distances: u32,
+    /// Whether `denormBehaviorIndependence` is `VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL`.
+    pub independent_denormals: bool,
+    /// Whether vertex buffers can have the `USCALED` and `SSCALED` formats.
+    pub scaled_vertex_formats: bool,
+}
+
+/// Fills in `host` from a Vulkan device, with its driver's known quirks and no approximations.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn reglaze_host_from_vulkan(
+    compiler: Option<&mut ReglazeCompiler>,
+    device: Option<&ReglazeVulkanDevice>,
+    host: Option<&mut MaybeUninit<ReglazeHost>>,
+) -> ReglazeStatus {
+    call(compiler, |_| {
+        let (device, host) = (required(device, "device")?, required(host, "host")?);
+        let names = unsafe { array(device.enabled, device.enabled_count, "enabled") }?.iter();
+        let names = names.map(|&name| required(unsafe { text(name) }, "enabled[i]"));
+        let device = VulkanDevice {
+            enabled: &names.collect::<Result<Vec<_>>>()?,
+            api_version: device.api_version,
+            driver_id: device.driver_id,
+            subgroup_stages: device.subgroup_stages,
+            subgroup_operations: device.subgroup_operations,
+            min_subgroup_size: device.min_subgroup_size,
+            max_subgroup_size: device.max_subgroup_size,
+            min_storage_buffer_offset_alignment: device.min_storage_buffer_offset_alignment,
+            max_compute_shared_memory_size: device.max_compute_shared_memory_size,
+            max_clip_distances: device.max_clip_distances,
+            independent_denormals: device.independent_denormals,
+            scaled_vertex_formats: device.scaled_vertex_formats,
+        };
+        host.write(Host::from_vulkan(&device)?.into());
+        Ok(())
+    })
+}
+
+/// A C string, unless it is null. One that is not UTF-8 is no name that matters, and counts as empty.
+unsafe fn text<'a>(pointer: *const c_char) -> Option<&'a str> {
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str().unwrap_or_default())
 }

@@ -1,6 +1,6 @@
 //! An emitted module, as plain data.
 
-use reglaze::ir::{Attribute, Source};
+use reglaze::ir::{Attribute, Source, Stage};
 use reglaze::{Binding, Bound, FeedbackBuffer, Info, Module, Scaling};
 
 use crate::bindings::{ReglazeBinding, ReglazeResource, ReglazeSource};
@@ -69,6 +69,12 @@ pub struct ReglazeInfo {
 
 impl From<&Info> for ReglazeInfo {
     fn from(info: &Info) -> Self {
+        let mut modes = [0; 32];
+        if info.stage == Stage::Fragment {
+            for (number, mode) in modes.iter_mut().zip(&info.interpolation) {
+                *number = mode.map_or(0, Numbered::number);
+            }
+        }
         Self {
             stage: info.stage.number().into(),
             features: info.features.bits(),
@@ -81,7 +87,7 @@ impl From<&Info> for ReglazeInfo {
             local_memory_size: info.local_memory_size,
             shared_memory_size: info.shared_memory_size,
             global_memory: info.global_memory.bits(),
-            interpolation: info.interpolation.map(|mode| mode.map_or(0, Numbered::number)),
+            interpolation: modes,
             stores_color: info.stores_color,
             stores_clip_distances: info.stores.clip_distances(),
             streams: info.streams,
@@ -118,6 +124,9 @@ pub struct ReglazeScaling {
 
 impl ReglazeScaling {
     fn list(Scaling { flags, unscaled, .. }: Scaling) -> Vec<Self> {
+        if flags.is_empty() && unscaled.is_empty() {
+            return Vec::new();
+        }
         let entry = |source: Source, may_be_scaled, word, first_bit| Self {
             source: source.into(),
             count: source.count(),
@@ -175,18 +184,11 @@ impl ReglazeModule {
         };
         let resources: Vec<_> = bindings.entries.iter().map(describe).collect();
         let scaling = ReglazeScaling::list(scaling);
-        let buffer = |number| {
-            let found = feedback.iter().find(|buffer| buffer.buffer == number);
-            found.map_or_else(
-                ReglazeFeedbackBuffer::default,
-                |&FeedbackBuffer { stream, stride, ref words, .. }| ReglazeFeedbackBuffer {
-                    words: words.as_ptr(),
-                    word_count: words.len(),
-                    stride,
-                    stream,
-                },
-            )
-        };
+        let mut buffers = [ReglazeFeedbackBuffer::default(); 4];
+        for &FeedbackBuffer { buffer, stream, stride, ref words } in &feedback {
+            buffers[usize::from(buffer)] =
+                ReglazeFeedbackBuffer { words: words.as_ptr(), word_count: words.len(), stride, stream };
+        }
         let module = Self {
             words: words.as_ptr(),
             word_count: words.len(),
@@ -194,7 +196,7 @@ impl ReglazeModule {
             resource_count: resources.len(),
             scaling: scaling.as_ptr(),
             scaling_count: scaling.len(),
-            feedback: [0, 1, 2, 3].map(buffer),
+            feedback: buffers,
             info: (&info).into(),
             uses_push_constants: bindings.push_constant_offset.is_some(),
             push_constant_offset: bindings.push_constant_offset.unwrap_or(0),

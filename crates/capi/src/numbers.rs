@@ -1,6 +1,5 @@
 //! The library's enums as numbers. C can pass any number, so none becomes a Rust enum unchecked.
 
-use bitflags::Flags;
 use reglaze::ir::{ComponentType, ImageFormat, Interpolation, Stage, TextureType};
 use reglaze::{AttributeType, Domain, DrawParameter, InputTopology, Spacing};
 
@@ -33,10 +32,9 @@ pub(crate) trait Numbered: Copy + PartialEq + 'static {
     const FIRST: u8;
     const ALL: &[Self];
 
-    fn number(self) -> u8 {
-        Self::FIRST + Self::ALL.iter().take_while(|&&other| other != self).count() as u8
-    }
+    fn number(self) -> u8;
 
+    #[inline]
     fn from_number(number: impl Into<u32>) -> Result<Self> {
         let number = number.into();
         let value = Self::ALL.get(number.wrapping_sub(Self::FIRST.into()) as usize).copied();
@@ -48,9 +46,14 @@ pub(crate) trait Numbered: Copy + PartialEq + 'static {
     }
 
     fn array<const N: usize>(numbers: &[u8; N]) -> Result<[Self; N]> {
+        const { assert!(N.is_multiple_of(8)) };
         let mut values = [Self::ALL[0]; N];
-        for (value, &number) in values.iter_mut().zip(numbers) {
-            *value = Self::from_number(number)?;
+        // Most are the default, so they are skipped eight at a time.
+        let chunks = values.chunks_exact_mut(8).zip(numbers.as_chunks::<8>().0);
+        for (values, numbers) in chunks.filter(|(_, numbers)| **numbers != [Self::FIRST; 8]) {
+            for (value, &number) in values.iter_mut().zip(numbers) {
+                *value = Self::from_number(number)?;
+            }
         }
         Ok(values)
     }
@@ -64,9 +67,13 @@ macro_rules! numbered {
                 const NAME: &str = stringify!($name);
                 const FIRST: u8 = $first;
                 const ALL: &[Self] = &[$(Self::$variant),*];
+
+                #[inline]
+                fn number(self) -> u8 {
+                    enum Order { $($variant),* }
+                    match self { $(Self::$variant => $first + Order::$variant as u8),* }
+                }
             }
-            // A new variant fails to compile until it has a number.
-            const _: fn($name) = |($($name::$variant)|*)| ();
         )*
 
         /// The name of each enum, with the name and number of each of its values.
@@ -96,7 +103,8 @@ numbered! {
     DrawParameter from 0: BaseVertex BaseInstance DrawIndex;
 }
 
-/// Flags have the library's own bits.
-pub(crate) fn flags<F: Flags>(bits: F::Bits, field: &str) -> Result<F> {
-    F::from_bits(bits).ok_or_else(|| Failure::argument(format!("`{field}` has a bit that means nothing")))
+/// Flags have the library's own bits. `flags` is what their `from_bits` made of a field.
+#[inline]
+pub(crate) fn known<F>(flags: Option<F>, field: &str) -> Result<F> {
+    flags.ok_or_else(|| Failure::argument(format!("`{field}` has a bit that means nothing")))
 }

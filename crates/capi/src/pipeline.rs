@@ -1,6 +1,6 @@
 //! Pipeline state, and a stage's place in its pipeline.
 
-use reglaze::ir::{AttributeMask, ConstantAddress};
+use reglaze::ir::{AttributeMask, ConstantAddress, Relation};
 use reglaze::{AlphaTest, FeedbackBuffer, Linkage, PipelineState, Tessellation, Varyings};
 
 use crate::boundary::{Result, array};
@@ -136,7 +136,7 @@ impl ReglazePipelineState {
         state.tessellation = Tessellation { domain, spacing, clockwise, point_mode };
         state.patch_vertices = fields.patch_vertices;
         if let ReglazeAlphaTest { enabled: true, relation, reference } = fields.alpha_test {
-            state.alpha_test = Some(AlphaTest { relation: flags(relation, "relation")?, reference });
+            state.alpha_test = Some(AlphaTest { relation: known(Relation::from_bits(relation), "relation")?, reference });
         }
         state.point_size = fields.has_point_size.then_some(fields.point_size);
         state.input_topology = Numbered::from_number(fields.input_topology)?;

@@ -93,6 +93,40 @@ fn presets_survive_the_way_through_c() {
 }
 
 #[test]
+fn a_vulkan_device_describes_the_host() {
+    let enabled = [c"shaderInt64".as_ptr(), c"VK_KHR_swapchain".as_ptr()];
+    let device = ReglazeVulkanDevice {
+        enabled: enabled.as_ptr(),
+        enabled_count: 2,
+        api_version: 1 << 22 | 2 << 12,
+        min_subgroup_size: 8,
+        max_subgroup_size: 16,
+        min_storage_buffer_offset_alignment: 64,
+        max_compute_shared_memory_size: 0x8000,
+        max_clip_distances: 6,
+        ..unsafe { std::mem::zeroed() }
+    };
+    let mut host = MaybeUninit::uninit();
+    let status = unsafe { reglaze_host_from_vulkan(Some(&mut reglaze_compiler_new()), Some(&device), Some(&mut host)) };
+    assert_eq!(status, ReglazeStatus::Ok);
+    let host = unsafe { host.assume_init() }.get().unwrap();
+    assert!(host.has(Capabilities::INT64) && !host.has(Capabilities::FLOAT64));
+    assert_eq!((host.target, host.min_subgroup_size, host.max_subgroup_size), (Target::Spirv { minor: 5 }, 8, 16));
+    assert_eq!((host.storage_alignment, host.max_shared_memory, host.max_clip_distances), (64, 0x8000, 6));
+}
+
+#[test]
+fn two_vertex_programs_become_one_shader() {
+    let mut compiler = reglaze_compiler_new();
+    let second = program(Header::new(Stage::Vertex).with_outputs(0x90, 1), "AST a[0x90], RZ; EXIT");
+    let [a, b] = [vertex(), second].map(|code| translate(&mut compiler, Stage::Vertex, &guest(&code)).unwrap());
+    let mut merged = null_mut();
+    let status = unsafe { reglaze_merge_vertex_shaders(Some(&mut compiler), Some(&a), Some(&b), &mut merged) };
+    assert_eq!(status, ReglazeStatus::Ok);
+    assert_eq!(unsafe { Box::from_raw(merged) }.0.info().stores.generics(), 0b11);
+}
+
+#[test]
 fn a_state_of_zeros_is_the_default() {
     let zeros = unsafe { std::mem::zeroed() };
     assert_eq!(unsafe { ReglazePipelineState::get(Some(&zeros)) }.unwrap(), PipelineState::default());

@@ -93,6 +93,8 @@ fn programs_build_and_run_against_the_installed_files() {
         folder,
         &format!(r#"{compile} $(pkg-config --cflags --libs reglaze) -Wl,-rpath,"$PWD/prefix/lib"; ./a.out"#),
     );
+    let snippet = r#"sed -n '/^```c$/,/^```$/ { /```/!p; }' "$SOURCE/../../docs/c-api.md" >manual.c"#;
+    shell(folder, &format!("{snippet}; cc -c -std=c99 {WARNINGS} $(pkg-config --cflags reglaze) manual.c"));
     shell(folder, "find prefix/lib -name 'libreglaze_c*' ! -name '*.a' -delete");
     shell(folder, &format!("{compile} $(pkg-config --static --cflags --libs reglaze); ./a.out"));
 

@@ -18,7 +18,7 @@ fn entries() -> [Vec<u8>; 3] {
     [
         plain_entry(&[(VERTEX, vertex()), (FRAGMENT, fragment())]),
         plain_entry(&[(COMPUTE, compute())]),
-        plain_entry(&[(VERTEX_A, vertex()), (VERTEX, vertex()), (FRAGMENT, fragment())]),
+        plain_entry(&[(VERTEX_A, vertex()), (VERTEX, program(Stage::Vertex, "EXIT")), (FRAGMENT, fragment())]),
     ]
 }
 
@@ -39,6 +39,9 @@ fn compiles_a_cache_and_leaves_it_alone() {
     for name in folder.list("out") {
         validate_dxil(&folder.read(&format!("out/{name}"))).unwrap();
     }
+    // The second vertex program adds nothing to the first.
+    let [alone, merged] = ["00000", "00002"].map(|entry| folder.read(&format!("out/0100/vulkan/{entry}.vert.dxil")));
+    assert!(alone == merged);
     assert_eq!((folder.list("shader").len(), folder.read("shader/0100/vulkan.bin")), (2, cache));
 }
 

@@ -126,6 +126,13 @@ fn pipeline_state_comes_from_a_file_and_then_from_flags() {
 }
 
 #[test]
+fn the_state_file_of_the_manual_is_valid() {
+    let manual = include_str!("../../../docs/cli.md");
+    let state = manual.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
+    Folder::new().with("a.bin", vertex()).with("state.toml", state).run("compile a.bin --state state.toml").succeeds();
+}
+
+#[test]
 fn an_error_in_a_state_file_names_its_place() {
     let folder = Folder::new().with("a.ir", TEXT).with("state.toml", "[pipeline]\n\n  y_negate = 3\n");
     folder.run("compile a.ir --state state.toml").fails(2, "state.toml: line 3, column 3");

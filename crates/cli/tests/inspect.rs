@@ -42,6 +42,7 @@ fn info_lists_resources_with_their_bindings() {
     let info = folder.run("info v.bin --json").succeeds().json();
     assert_eq!(info["constant_buffers"], json!([{ "slot": 3, "size": 0x14, "indexed": false }]));
 
+    assert!(folder.run("info f.bin").succeeds().text().contains("source=c2[0x20] ty=d2"));
     let info = folder.run("info f.bin --json --separate-samplers --descriptor-set 2").succeeds().json();
     let bound = |resource, number| json!({ "resource": resource, "index": 0, "set": 2, "number": number, "count": 1 });
     assert_eq!(info["bindings"], json!([bound("texture", 0), bound("sampler", 1)]));

@@ -246,6 +246,13 @@ impl Syntax for Source {
     }
 }
 
+/// As in the text form.
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.print(f)
+    }
+}
+
 impl Syntax for Texture {
     fn print(&self, f: &mut Formatter) -> fmt::Result {
         let Self { source, ty, component, depth_compare } = *self;

@@ -7,8 +7,10 @@ use clap::Args;
 use reglaze::frontend::maxwell::header::Header;
 use reglaze::frontend::maxwell::isa;
 use reglaze::frontend::maxwell::module::Module;
+use reglaze::ir::Source;
 use reglaze::{Compiler, Linkage};
 use reglaze_cli::input::{self, InputError};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::failure::{Failure, Result, print};
@@ -116,6 +118,9 @@ fn inline(value: &Value, outermost: bool) -> String {
         }
         Value::Array(elements) => elements.iter().map(|element| inline(element, false)).collect(),
         Value::Object(fields) => {
+            if let Ok(source) = Source::deserialize(value) {
+                return source.to_string();
+            }
             let fields = fields.iter().filter(|(_, value)| !value.is_null() && **value != false);
             fields.map(|(name, value)| format!("{name}={}", inline(value, false))).collect()
         }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use reglaze::{Compiler, Error, Host, Module, PipelineState, SequentialBindings, Shader};
+use reglaze::{Compiler, Error, Host, Module, PipelineState, SequentialBindings, Shader, Stage};
 use reglaze_cli::guest::{Pipeline, Role};
 
 /// What became of one pipeline.
@@ -57,6 +57,12 @@ impl Trial {
             });
             shaders.extend(shader);
         }
+        if let [a, b, ..] = &shaders[..]
+            && b.info().stage == Stage::Vertex
+        {
+            let merged = compiler.merge_vertex_shaders(a, b).inspect_err(|error| self.fail(a, error));
+            shaders.splice(..2, merged);
+        }
         shaders
     }
 
@@ -69,7 +75,7 @@ impl Trial {
         bindings: SequentialBindings,
     ) {
         let is_whole =
-            self.outcomes.iter().all(|outcome| outcome.error.is_none() && outcome.role != Role::VertexA);
+            self.outcomes.iter().all(|outcome| outcome.error.is_none());
         let linked =
             is_whole.then(|| compiler.link(&Vec::from_iter(shaders), host, state, &mut { bindings }));
         let link_error = match linked.transpose() {
