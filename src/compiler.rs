@@ -180,7 +180,9 @@ impl Compiler {
     /// Gives back the memory that an outlier has taken. `instructions` is the size of the job's input.
     fn shrink_after(&mut self, instructions: usize) {
         if instructions.max(self.passes.ir.size()) > OUTLIER {
+            let verifies = self.passes.verifies;
             *self = Self::default();
+            self.passes.verifies = verifies;
         }
     }
 

@@ -230,7 +230,7 @@ fn every_relation_of_integers_means_what_it_says() {
             let outcome = [Relation::LESS, Relation::EQUAL, Relation::GREATER][(order as i8 + 1) as usize];
             assert_eq!(
                 outputs[0].words[&Output::Color(0)].bits,
-                relation.contains(outcome).into(),
+                u64::from(relation.contains(outcome)),
                 "{relation:?} of {input}"
             );
         }

@@ -154,7 +154,11 @@ fn every_half_widens_exactly_and_every_tie_rounds_to_even() {
         };
         let tie = half.to_f32().midpoint(next.copysign(half.to_f32()));
         for value in [half.to_f32(), tie.next_down(), tie, tie.next_up()] {
-            assert_eq!(from_f64(Type::F16, value.into()), f16::from_f32(value).to_bits().into(), "{value}");
+            assert_eq!(
+                from_f64(Type::F16, value.into()),
+                u64::from(f16::from_f32(value).to_bits()),
+                "{value}"
+            );
         }
     }
 }

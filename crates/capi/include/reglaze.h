@@ -169,6 +169,8 @@
 #define REGLAZE_QUIRK_BROKEN_CLAMP (1u << 3)
 #define REGLAZE_QUIRK_BROKEN_FRONT_FACING (1u << 4)
 #define REGLAZE_QUIRK_POSITION_IN_BLOCK (1u << 5)
+#define REGLAZE_QUIRK_UNCHECKED_CONSTANT_READS (1u << 6)
+#define REGLAZE_QUIRK_OWN_DENORMALS (1u << 7)
 
 // Inexact lowerings that the caller accepts.
 #define REGLAZE_APPROXIMATION_FLOAT64_AS_FLOAT32 (1u << 0)
@@ -220,6 +222,7 @@
 #define REGLAZE_SYSTEM_VALUE_BASE_INSTANCE (1u << 11)
 #define REGLAZE_SYSTEM_VALUE_DRAW_INDEX (1u << 12)
 #define REGLAZE_SYSTEM_VALUE_Y_DIRECTION (1u << 13)
+#define REGLAZE_SYSTEM_VALUE_ORDERING_TICKET (1u << 14)
 
 // The first word of each attribute. A vector has four words.
 #define REGLAZE_ATTRIBUTE_PRIMITIVE_ID 24
@@ -590,6 +593,8 @@ typedef struct {
 typedef struct {
     // The kind of descriptor.
     ReglazeResourceKind kind;
+    // Its class of register in Direct3D: 'b', 't', 'u' or 's'.
+    char register_class;
     // A constant buffer's slot, or the slot that holds a storage buffer's address.
     uint8_t slot;
     // Where in that slot a storage buffer's 64-bit address lies. Its 32-bit size follows.
@@ -643,6 +648,22 @@ typedef struct {
     // The bit for element 0. The other elements follow.
     uint8_t first_bit;
 } ReglazeScaling;
+
+// One `D3D12_SO_DECLARATION_ENTRY`.
+typedef struct {
+    // The semantic's name, or "" for a gap, which Direct3D takes as a null name.
+    char semantic_name[32];
+    // The semantic's index.
+    uint32_t semantic_index;
+    // The geometry stream.
+    uint8_t stream;
+    // The first component to record.
+    uint8_t start_component;
+    // The number of components.
+    uint8_t component_count;
+    // The buffer.
+    uint8_t output_slot;
+} ReglazeStreamOutputEntry;
 
 // One of `REGLAZE_INTERPOLATION_*`, or 0 for an input that is not read.
 typedef uint8_t ReglazeInterpolation;
@@ -718,8 +739,12 @@ typedef struct {
     const ReglazeScaling *scaling;
     // Their number.
     size_t scaling_count;
-    // The transform feedback that it writes, with each attribute where the host has it. Direct3D needs this list.
+    // The transform feedback that it writes, with each attribute where the host has it.
     ReglazeFeedbackBuffer feedback[4];
+    // For DXIL, the declaration that records that feedback. The strides are those of `feedback`.
+    const ReglazeStreamOutputEntry *stream_output;
+    // The number of its entries.
+    size_t stream_output_count;
     // What else it uses.
     ReglazeInfo info;
     // Whether it reads the draw values from push constants.
@@ -735,6 +760,37 @@ typedef struct {
     // Their number.
     size_t count;
 } ReglazePipeline;
+
+// What a renderer knows of its Vulkan device. Numbers have the values that Vulkan gives them.
+typedef struct {
+    // The names of the extensions and features that are enabled, and of the float controls that are true, such as
+    // "shaderInt64". Names that don't matter are ignored.
+    const char *const *enabled;
+    // Their number.
+    size_t enabled_count;
+    // The lower of the instance's and the device's `apiVersion`.
+    uint32_t api_version;
+    // `driverID`, or 0 if the device does not give one.
+    uint32_t driver_id;
+    // The subgroup properties' `supportedStages`.
+    uint32_t subgroup_stages;
+    // The subgroup properties' `supportedOperations`.
+    uint32_t subgroup_operations;
+    // `minSubgroupSize`, or `subgroupSize` where that is fixed.
+    uint32_t min_subgroup_size;
+    // `maxSubgroupSize`, or `subgroupSize` where that is fixed.
+    uint32_t max_subgroup_size;
+    // The limit `minStorageBufferOffsetAlignment`.
+    uint32_t min_storage_buffer_offset_alignment;
+    // The limit `maxComputeSharedMemorySize`.
+    uint32_t max_compute_shared_memory_size;
+    // The limit `maxClipDistances`.
+    uint32_t max_clip_distances;
+    // Whether `denormBehaviorIndependence` is `VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL`.
+    bool independent_denormals;
+    // Whether vertex buffers can have the `USCALED` and `SSCALED` formats.
+    bool scaled_vertex_formats;
+} ReglazeVulkanDevice;
 
 #ifdef __cplusplus
 extern "C" {
@@ -757,6 +813,12 @@ ReglazeStatus reglaze_translate(ReglazeCompiler *compiler,
                                 ReglazeStage stage,
                                 const ReglazeGuest *guest,
                                 ReglazeShader **shader);
+
+// Joins the two programs of a vertex stage, VertexA and VertexB, into one shader.
+ReglazeStatus reglaze_merge_vertex_shaders(ReglazeCompiler *compiler,
+                                           const ReglazeShader *a,
+                                           const ReglazeShader *b,
+                                           ReglazeShader **shader);
 
 // Makes a geometry shader that hands on all that it is passed: the stage that `reglaze_link` adds.
 ReglazeStatus reglaze_passthrough_shader(ReglazeCompiler *compiler, ReglazeShader **shader);
@@ -790,6 +852,11 @@ ReglazeStatus reglaze_link(ReglazeCompiler *compiler,
 
 // Fills in `host` from a preset: "baseline", "mobile", "desktop" or "d3d12". Returns false for another name.
 bool reglaze_host_preset(const char *name, ReglazeHost *host);
+
+// Fills in `host` from a Vulkan device, with its driver's known quirks and no approximations.
+ReglazeStatus reglaze_host_from_vulkan(ReglazeCompiler *compiler,
+                                       const ReglazeVulkanDevice *device,
+                                       ReglazeHost *host);
 
 // Frees a module.
 void reglaze_module_free(ReglazeModule *module);

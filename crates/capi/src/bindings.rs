@@ -1,7 +1,8 @@
 //! The caller's binding model, and the record of one resource.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
+use reglaze::backend::dxil::{self, RegisterClass};
 use reglaze::ir::{ConstantAddress, Source, Stage, StorageBuffer};
 use reglaze::{Binding, Bindings, Info, Request, Resource, SequentialBindings, Usage, draw_value};
 
@@ -71,6 +72,8 @@ impl From<Source> for ReglazeSource {
 pub struct ReglazeResource {
     /// The kind of descriptor.
     pub kind: ReglazeResourceKind,
+    /// Its class of register in Direct3D: 'b', 't', 'u' or 's'.
+    pub register_class: c_char,
     /// A constant buffer's slot, or the slot that holds a storage buffer's address.
     pub slot: u8,
     /// Where in that slot a storage buffer's 64-bit address lies. Its 32-bit size follows.
@@ -98,7 +101,13 @@ pub struct ReglazeResource {
 impl ReglazeResource {
     pub(crate) fn new(resource: Resource, count: u32, info: &Info) -> Self {
         use ReglazeResourceKind as Kind;
-        let blank = Self { count, ..Self::default() };
+        let register_class = match dxil::register_class(resource) {
+            RegisterClass::Cbv => b'b',
+            RegisterClass::Srv => b't',
+            RegisterClass::Uav => b'u',
+            RegisterClass::Sampler => b's',
+        } as c_char;
+        let blank = Self { count, register_class, ..Self::default() };
         let texture = |kind, index: u16| {
             let used = &info.textures[usize::from(index)];
             let texture = used.resource;

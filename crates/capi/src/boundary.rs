@@ -48,12 +48,13 @@ impl Failure {
         Self { status: ReglazeStatus::InvalidArgument, message }
     }
 
+    pub fn internal(cause: &str) -> Self {
+        Self { status: ReglazeStatus::Internal, message: format!("internal error: {cause}") }
+    }
+
     fn of_panic(payload: &(dyn Any + Send)) -> Self {
         let text = payload.downcast_ref().copied().or(payload.downcast_ref().map(String::as_str));
-        Self {
-            status: ReglazeStatus::Internal,
-            message: format!("internal error: {}", text.unwrap_or("unknown")),
-        }
+        Self::internal(text.unwrap_or("unknown"))
     }
 }
 
@@ -66,10 +67,10 @@ impl From<Error> for Failure {
             }
             Error::MissingGuestState { .. } => ReglazeStatus::MissingGuestState,
             Error::NotRecorded(_) => ReglazeStatus::InvalidRecording,
-            Error::HostLacks(_) | Error::Dxil(_) => ReglazeStatus::HostLacks,
+            Error::HostLacks(_) | Error::Spirv(_) | Error::Dxil(_) => ReglazeStatus::HostLacks,
             Error::InvalidState(_) => ReglazeStatus::InvalidState,
             Error::Limit(_) => ReglazeStatus::Limit,
-            Error::Build(_) => ReglazeStatus::Internal,
+            Error::Build(_) | Error::InvalidProgram(_) => ReglazeStatus::Internal,
             _ => ReglazeStatus::Unsupported,
         };
         Self { status, message: error.to_string() }

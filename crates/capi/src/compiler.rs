@@ -9,7 +9,7 @@ use crate::bindings::{Model, ReglazeBindings};
 use crate::boundary::{Failure, Output, ReglazeStatus, Result, array, call, give, required};
 use crate::guest::{Guest, ReglazeGuest};
 use crate::host::ReglazeHost;
-use crate::module::ReglazeModule;
+use crate::module::{Owner, ReglazeModule};
 use crate::numbers::{Numbered, ReglazeStage};
 use crate::pipeline::{ReglazeLinkage, ReglazePipelineState};
 
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn reglaze_emit(
         let mut fallback = ReglazeBindings::default();
         let mut bindings = unsafe { Model::new(bindings.unwrap_or(&mut fallback)) };
         *module =
-            ReglazeModule::give(compiler.emit_linked(shader, &host, &state, &linkage, &mut bindings)?);
+            Owner::new(compiler.emit_linked(shader, &host, &state, &linkage, &mut bindings)?, &host)?.give();
         Ok(())
     })
 }
@@ -172,8 +172,10 @@ pub unsafe extern "C" fn reglaze_link(
         let mut fallback = ReglazeBindings::default();
         let mut bindings = unsafe { Model::new(bindings.unwrap_or(&mut fallback)) };
         let modules = compiler.link(&shaders, &host, &state, &mut bindings)?;
+        let modules = modules.into_iter().map(|module| Owner::new(module, &host));
+        let modules = modules.collect::<Result<SmallVec<[_; REGLAZE_MAX_MODULES]>>>()?;
         for (place, module) in pipeline.modules.iter_mut().zip(modules) {
-            *place = ReglazeModule::give(module);
+            *place = module.give();
             pipeline.count += 1;
         }
         Ok(())

@@ -1,10 +1,13 @@
 //! An emitted module, as plain data.
 
+use std::ffi::c_char;
+
+use reglaze::backend::dxil::{self, StreamOutputEntry};
 use reglaze::ir::{Attribute, Source, Stage};
-use reglaze::{Binding, Bound, FeedbackBuffer, Info, Module, Scaling};
+use reglaze::{Binding, Bound, FeedbackBuffer, Host, Info, Module, Scaling};
 
 use crate::bindings::{ReglazeBinding, ReglazeResource, ReglazeSource};
-use crate::boundary::give;
+use crate::boundary::{Failure, Result};
 use crate::numbers::{Numbered, ReglazeInterpolation, ReglazeStage};
 use crate::pipeline::ReglazeFeedbackBuffer;
 
@@ -139,6 +142,36 @@ impl ReglazeScaling {
     }
 }
 
+/// One `D3D12_SO_DECLARATION_ENTRY`.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct ReglazeStreamOutputEntry {
+    /// The semantic's name, or "" for a gap, which Direct3D takes as a null name.
+    pub semantic_name: [c_char; 32],
+    /// The semantic's index.
+    pub semantic_index: u32,
+    /// The geometry stream.
+    pub stream: u8,
+    /// The first component to record.
+    pub start_component: u8,
+    /// The number of components.
+    pub component_count: u8,
+    /// The buffer.
+    pub output_slot: u8,
+}
+
+impl From<StreamOutputEntry> for ReglazeStreamOutputEntry {
+    fn from(entry: StreamOutputEntry) -> Self {
+        let StreamOutputEntry { stream, semantic, start_component, component_count, output_slot } = entry;
+        let (name, semantic_index) = semantic.unwrap_or_default();
+        let mut semantic_name = [0; 32];
+        for (place, byte) in semantic_name[..31].iter_mut().zip(name.bytes()) {
+            *place = byte as c_char;
+        }
+        Self { semantic_name, semantic_index, stream, start_component, component_count, output_slot }
+    }
+}
+
 /// A shader in the host's form. It is read-only, and its arrays live as long as it does.
 #[repr(C)]
 #[derive(Debug)]
@@ -155,8 +188,12 @@ pub struct ReglazeModule {
     pub scaling: *const ReglazeScaling,
     /// Their number.
     pub scaling_count: usize,
-    /// The transform feedback that it writes, with each attribute where the host has it. Direct3D needs this list.
+    /// The transform feedback that it writes, with each attribute where the host has it.
     pub feedback: [ReglazeFeedbackBuffer; 4],
+    /// For DXIL, the declaration that records that feedback. The strides are those of `feedback`.
+    pub stream_output: *const ReglazeStreamOutputEntry,
+    /// The number of its entries.
+    pub stream_output_count: usize,
     /// What else it uses.
     pub info: ReglazeInfo,
     /// Whether it reads the draw values from push constants.
@@ -167,17 +204,26 @@ pub struct ReglazeModule {
 
 /// A module with the memory that it points into. C sees only the first field.
 #[repr(C)]
-struct Owner {
+pub(crate) struct Owner {
     module: ReglazeModule,
     words: Vec<u32>,
     resources: Vec<ReglazeResource>,
     scaling: Vec<ReglazeScaling>,
     feedback: Vec<FeedbackBuffer>,
+    stream_output: Vec<ReglazeStreamOutputEntry>,
 }
 
-impl ReglazeModule {
-    /// Hands `module` to the caller without copying its words.
-    pub(crate) fn give(Module { words, info, bindings, feedback, scaling, .. }: Module) -> *mut Self {
+impl Owner {
+    /// Takes `module` over without copying its words.
+    #[inline]
+    pub fn new(module: Module, host: &Host) -> Result<Box<Self>> {
+        let mut stream_output = Vec::new();
+        if host.is_direct3d() && !module.feedback.is_empty() {
+            let entries =
+                dxil::stream_output(&module).map_err(|error| Failure::internal(&error.to_string()))?;
+            stream_output.extend(entries.into_iter().map(ReglazeStreamOutputEntry::from));
+        }
+        let Module { words, info, bindings, feedback, scaling, .. } = module;
         let describe = |&Bound { resource, binding: Binding { set, number }, count }| ReglazeResource {
             binding: ReglazeBinding { set, number },
             ..ReglazeResource::new(resource, count, &info)
@@ -189,7 +235,7 @@ impl ReglazeModule {
             buffers[usize::from(buffer)] =
                 ReglazeFeedbackBuffer { words: words.as_ptr(), word_count: words.len(), stride, stream };
         }
-        let module = Self {
+        let module = ReglazeModule {
             words: words.as_ptr(),
             word_count: words.len(),
             resources: resources.as_ptr(),
@@ -197,11 +243,18 @@ impl ReglazeModule {
             scaling: scaling.as_ptr(),
             scaling_count: scaling.len(),
             feedback: buffers,
+            stream_output: stream_output.as_ptr(),
+            stream_output_count: stream_output.len(),
             info: (&info).into(),
             uses_push_constants: bindings.push_constant_offset.is_some(),
             push_constant_offset: bindings.push_constant_offset.unwrap_or(0),
         };
-        give(Owner { module, words, resources, scaling, feedback }).cast()
+        Ok(Box::new(Self { module, words, resources, scaling, feedback, stream_output }))
+    }
+
+    /// Hands the module to the caller, who gives it back to be freed.
+    pub fn give(self: Box<Self>) -> *mut ReglazeModule {
+        Box::into_raw(self).cast()
     }
 }
 
@@ -209,7 +262,7 @@ impl ReglazeModule {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn reglaze_module_free(module: *mut ReglazeModule) {
     if !module.is_null() {
-        // SAFETY: every module comes from `ReglazeModule::give`.
+        // SAFETY: every module comes from `Owner::give`.
         drop(unsafe { Box::from_raw(module.cast::<Owner>()) });
     }
 }

@@ -136,7 +136,8 @@ impl ReglazePipelineState {
         state.tessellation = Tessellation { domain, spacing, clockwise, point_mode };
         state.patch_vertices = fields.patch_vertices;
         if let ReglazeAlphaTest { enabled: true, relation, reference } = fields.alpha_test {
-            state.alpha_test = Some(AlphaTest { relation: known(Relation::from_bits(relation), "relation")?, reference });
+            state.alpha_test =
+                Some(AlphaTest { relation: known(Relation::from_bits(relation), "relation")?, reference });
         }
         state.point_size = fields.has_point_size.then_some(fields.point_size);
         state.input_topology = Numbered::from_number(fields.input_topology)?;

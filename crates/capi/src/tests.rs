@@ -107,11 +107,16 @@ fn a_vulkan_device_describes_the_host() {
         ..unsafe { std::mem::zeroed() }
     };
     let mut host = MaybeUninit::uninit();
-    let status = unsafe { reglaze_host_from_vulkan(Some(&mut reglaze_compiler_new()), Some(&device), Some(&mut host)) };
+    let status = unsafe {
+        reglaze_host_from_vulkan(Some(&mut reglaze_compiler_new()), Some(&device), Some(&mut host))
+    };
     assert_eq!(status, ReglazeStatus::Ok);
     let host = unsafe { host.assume_init() }.get().unwrap();
     assert!(host.has(Capabilities::INT64) && !host.has(Capabilities::FLOAT64));
-    assert_eq!((host.target, host.min_subgroup_size, host.max_subgroup_size), (Target::Spirv { minor: 5 }, 8, 16));
+    assert_eq!(
+        (host.target, host.min_subgroup_size, host.max_subgroup_size),
+        (Target::Spirv { minor: 5 }, 8, 16)
+    );
     assert_eq!((host.storage_alignment, host.max_shared_memory, host.max_clip_distances), (64, 0x8000, 6));
 }
 
@@ -119,9 +124,11 @@ fn a_vulkan_device_describes_the_host() {
 fn two_vertex_programs_become_one_shader() {
     let mut compiler = reglaze_compiler_new();
     let second = program(Header::new(Stage::Vertex).with_outputs(0x90, 1), "AST a[0x90], RZ; EXIT");
-    let [a, b] = [vertex(), second].map(|code| translate(&mut compiler, Stage::Vertex, &guest(&code)).unwrap());
+    let [a, b] =
+        [vertex(), second].map(|code| translate(&mut compiler, Stage::Vertex, &guest(&code)).unwrap());
     let mut merged = null_mut();
-    let status = unsafe { reglaze_merge_vertex_shaders(Some(&mut compiler), Some(&a), Some(&b), &mut merged) };
+    let status =
+        unsafe { reglaze_merge_vertex_shaders(Some(&mut compiler), Some(&a), Some(&b), &mut merged) };
     assert_eq!(status, ReglazeStatus::Ok);
     assert_eq!(unsafe { Box::from_raw(merged) }.0.info().stores.generics(), 0b11);
 }
@@ -267,6 +274,7 @@ fn callbacks_give_the_code_the_textures_and_the_bindings() {
         take(emit(&shader, &ReglazePipelineState::default(), &mut bindings)).1.try_into().unwrap();
 
     assert_eq!((resource.kind, resource.count), (ReglazeResourceKind::CombinedTexture, 1));
+    assert_eq!(resource.register_class as u8, b't');
     assert_eq!(resource.binding, ReglazeBinding { set: 4, number: 0x20 });
     assert_eq!(resource.view.shape, TextureType::D2Rect.number());
     assert_eq!(
@@ -305,6 +313,31 @@ fn a_module_lists_its_feedback_and_its_scaled_textures() {
         assert_eq!(Vec::from_iter(scaling), [(0x20, true), (0x28, false)]);
         assert_eq!((*module).feedback.map(|buffer| buffer.stride), [0, 0, 0, 8]);
         assert_eq!(*(*module).feedback[3].words, 32);
+        reglaze_module_free(module);
+    }
+}
+
+#[test]
+fn a_dxil_module_declares_its_stream_output() {
+    let mut compiler = reglaze_compiler_new();
+    let shader = translate(&mut compiler, Stage::Vertex, &guest(&vertex())).unwrap();
+    let (mut state, words, mut module) = (ReglazePipelineState::default(), [0, 28], null_mut());
+    state.transform_feedback[1] =
+        ReglazeFeedbackBuffer { words: words.as_ptr(), word_count: 2, stride: 8, stream: 0 };
+    unsafe {
+        reglaze_emit(
+            Some(&mut compiler),
+            Some(&shader),
+            Some(&Host::D3D12.into()),
+            Some(&state),
+            None,
+            None,
+            &mut module,
+        );
+        assert_eq!(message(&compiler), "");
+        let entries = slice::from_raw_parts((*module).stream_output, (*module).stream_output_count).iter();
+        let entries = entries.map(|entry| (CStr::from_ptr(entry.semantic_name.as_ptr()), entry.output_slot));
+        assert_eq!(Vec::from_iter(entries), [(c"", 1), (c"SV_Position", 1)]);
         reglaze_module_free(module);
     }
 }

@@ -18,7 +18,11 @@ fn entries() -> [Vec<u8>; 3] {
     [
         plain_entry(&[(VERTEX, vertex()), (FRAGMENT, fragment())]),
         plain_entry(&[(COMPUTE, compute())]),
-        plain_entry(&[(VERTEX_A, vertex()), (VERTEX, program(Stage::Vertex, "EXIT")), (FRAGMENT, fragment())]),
+        plain_entry(&[
+            (VERTEX_A, vertex()),
+            (VERTEX, program(Stage::Vertex, "EXIT")),
+            (FRAGMENT, fragment()),
+        ]),
     ]
 }
 
@@ -40,7 +44,8 @@ fn compiles_a_cache_and_leaves_it_alone() {
         validate_dxil(&folder.read(&format!("out/{name}"))).unwrap();
     }
     // The second vertex program adds nothing to the first.
-    let [alone, merged] = ["00000", "00002"].map(|entry| folder.read(&format!("out/0100/vulkan/{entry}.vert.dxil")));
+    let [alone, merged] =
+        ["00000", "00002"].map(|entry| folder.read(&format!("out/0100/vulkan/{entry}.vert.dxil")));
     assert!(alone == merged);
     assert_eq!((folder.list("shader").len(), folder.read("shader/0100/vulkan.bin")), (2, cache));
 }

@@ -129,7 +129,11 @@ fn pipeline_state_comes_from_a_file_and_then_from_flags() {
 fn the_state_file_of_the_manual_is_valid() {
     let manual = include_str!("../../../docs/cli.md");
     let state = manual.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
-    Folder::new().with("a.bin", vertex()).with("state.toml", state).run("compile a.bin --state state.toml").succeeds();
+    Folder::new()
+        .with("a.bin", vertex())
+        .with("state.toml", state)
+        .run("compile a.bin --state state.toml")
+        .succeeds();
 }
 
 #[test]

@@ -74,8 +74,7 @@ impl Trial {
         state: &PipelineState,
         bindings: SequentialBindings,
     ) {
-        let is_whole =
-            self.outcomes.iter().all(|outcome| outcome.error.is_none());
+        let is_whole = self.outcomes.iter().all(|outcome| outcome.error.is_none());
         let linked =
             is_whole.then(|| compiler.link(&Vec::from_iter(shaders), host, state, &mut { bindings }));
         let link_error = match linked.transpose() {
