@@ -204,6 +204,20 @@ impl Code {
         }
     }
 
+    /// Puts `inst`, which has no operands, before the instruction at each of the rising indices in `places`, none
+    /// of which lies in a loop.
+    pub(crate) fn insert_before(&mut self, places: &[usize], inst: Inst) {
+        let (first, length) = (places.first().copied().unwrap_or(usize::MAX), self.insts.len());
+        let moves_by = |index: usize| places.partition_point(|&place| place <= index);
+        self.insts.resize(length + places.len(), inst);
+        for index in (first..length).rev() {
+            for operand in self.operands_mut(index).iter_mut().filter(|operand| operand.index() >= first) {
+                *operand = Value::new(operand.index() + moves_by(operand.index()), operand.ty());
+            }
+            self.insts.swap(index, index + moves_by(index));
+        }
+    }
+
     /// Empties the list but for index 0.
     pub(crate) fn clear(&mut self) {
         self.insts.clear();

@@ -4,116 +4,106 @@
 //! as a list of statements, each an instruction or a whole construct, and a barrier goes before each one that touches
 //! a word that another invocation may have written, or writes one that another may have read, since the last barrier.
 
-use super::{Old, Rewrite};
-use crate::error::Result;
-use crate::ir::{AttributeMask, Builder, Code, Inst, Opcode, Patch, Program, Stage, SystemValue, Value};
+use crate::info::Info;
+use crate::ir::{Code, Inst, Opcode, Program, Stage, SystemValue, Type, Value};
 
-pub fn is_needed(program: &Program) -> bool {
-    let mut lockstep = Lockstep::default();
-    program.layout().stage == Stage::TessControl
-        && program.body().any(|(value, _)| lockstep.needs_barrier(program.code(), value.index()))
-}
-
-/// The pass.
-#[derive(Default)]
+/// The pass and its memory.
+#[derive(Debug, Default)]
 pub struct Lockstep {
-    since_barrier: Accesses,
-    next_statement: usize,
-}
-
-impl Rewrite for Lockstep {
-    fn before(&mut self, ir: &mut Builder, code: &Code, index: usize) {
-        if self.needs_barrier(code, index) {
-            ir.barrier();
-        }
-    }
-
-    fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
-        Ok(old.copy(ir))
-    }
+    /// The index of each statement that needs a barrier before it.
+    places: Vec<usize>,
 }
 
 impl Lockstep {
-    /// Called for each instruction in order.
-    fn needs_barrier(&mut self, code: &Code, index: usize) -> bool {
-        if index < self.next_statement {
-            return false;
+    pub fn add_barriers(&mut self, program: &mut Program, info: &mut Info) {
+        if info.stage != Stage::TessControl {
+            return;
         }
-        if code.insts()[index].opcode == Opcode::Barrier {
-            self.since_barrier = Accesses::default();
-            return false;
+        self.find_places(program);
+        if !self.places.is_empty() {
+            program.code.insert_before(&self.places, Inst::new(Opcode::Barrier, Type::VOID, 0, []));
+            info.opcodes.insert(Opcode::Barrier);
         }
-        let statement = &code.insts()[index..][..statement_length(&code.insts()[index..])];
-        self.next_statement = index + statement.len();
-        let mut own = Accesses::default();
-        statement.iter().for_each(|inst| own.add(code, inst));
-        let is_needed = self.since_barrier.races_with(&own);
-        self.since_barrier = if is_needed { own } else { self.since_barrier.union(own) };
-        is_needed
+    }
+
+    fn find_places(&mut self, program: &Program) {
+        use Opcode::*;
+        self.places.clear();
+        let (mut since_barrier, mut statement) = (Accesses::default(), Accesses::default());
+        let (mut depth, mut start) = (0usize, 0);
+        let mut end_statement = |start, statement: Accesses, since_barrier: &mut Accesses| {
+            if since_barrier.races_with(&statement) {
+                self.places.push(start);
+                *since_barrier = Accesses::default();
+            }
+            since_barrier.add_all(&statement);
+        };
+        for (index, inst) in program.code.insts.iter().enumerate() {
+            start = if depth == 0 { index } else { start };
+            match inst.opcode {
+                If | Block | Loop => depth += 1,
+                EndIf | EndBlock | EndLoop => depth -= 1,
+                // A statement that can return takes the rest of the program with it.
+                Return => depth += 1,
+                Barrier if depth == 0 => since_barrier = Accesses::default(),
+                _ if statement.add(&program.code, inst) => {}
+                _ => continue,
+            }
+            if depth == 0 {
+                end_statement(start, std::mem::take(&mut statement), &mut since_barrier);
+            }
+        }
+        end_statement(start, statement, &mut since_barrier);
     }
 }
 
-/// The length of the statement that `insts` start with. One that can return takes the rest with it.
-fn statement_length(insts: &[Inst]) -> usize {
-    let mut depth = 0usize;
-    for (position, inst) in insts.iter().enumerate() {
-        match inst.opcode {
-            Opcode::If | Opcode::Block | Opcode::Loop => depth += 1,
-            Opcode::EndIf | Opcode::EndBlock | Opcode::EndLoop => depth -= 1,
-            Opcode::Return => break,
-            _ => {}
-        }
-        if depth == 0 {
-            return position + 1;
-        }
-    }
-    insts.len()
-}
+/// One bit for each word of a vertex, in two halves, and then for each word of the patch.
+type Words = [u128; 3];
+const PATCH: usize = 2;
 
 /// The words that are stored, and those that are loaded from where other invocations store.
 #[derive(Clone, Copy, Default)]
 struct Accesses {
-    stored: AttributeMask,
-    loaded: AttributeMask,
-    /// One bit for each [`Patch::word`].
-    stored_patches: u128,
-    loaded_patches: u128,
+    stored: Words,
+    loaded: Words,
 }
 
 impl Accesses {
-    fn add(&mut self, code: &Code, inst: &Inst) {
+    /// Gives whether `inst` is an access.
+    #[inline]
+    fn add(&mut self, code: &Code, inst: &Inst) -> bool {
         use Opcode::*;
-        let everything = || AttributeMask::from_words([u32::MAX; 8]);
-        let is_own = |vertex: Value| {
-            code[vertex].opcode == SystemValue
-                && code[vertex].immediate::<self::SystemValue>() == self::SystemValue::InvocationId
-        };
+        let (half, bit) = (inst.imm as usize / 128 % 2, inst.imm % 128);
         match inst.opcode {
-            StoreAttribute => self.stored.insert(inst.immediate()),
-            StoreAttributeIndexed => self.stored = everything(),
-            LoadOutput if !is_own(inst.args[0]) => self.loaded.insert(inst.immediate()),
-            LoadOutputIndexed if !is_own(inst.args[1]) => self.loaded = everything(),
-            StorePatch => self.stored_patches |= 1 << inst.immediate::<Patch>().word(),
-            StorePatchIndexed => self.stored_patches = u128::MAX,
-            LoadPatch => self.loaded_patches |= 1 << inst.immediate::<Patch>().word(),
-            LoadPatchIndexed => self.loaded_patches = u128::MAX,
-            _ => {}
+            StoreAttribute => self.stored[half] |= 1 << bit,
+            StoreAttributeIndexed => self.stored[..PATCH].fill(u128::MAX),
+            LoadOutput if !is_own(code, inst.args[0]) => self.loaded[half] |= 1 << bit,
+            LoadOutputIndexed if !is_own(code, inst.args[1]) => self.loaded[..PATCH].fill(u128::MAX),
+            StorePatch => self.stored[PATCH] |= 1 << bit,
+            StorePatchIndexed => self.stored[PATCH] = u128::MAX,
+            LoadPatch => self.loaded[PATCH] |= 1 << bit,
+            LoadPatchIndexed => self.loaded[PATCH] = u128::MAX,
+            _ => return false,
+        }
+        true
+    }
+
+    fn add_all(&mut self, other: &Self) {
+        for part in 0..=PATCH {
+            self.stored[part] |= other.stored[part];
+            self.loaded[part] |= other.loaded[part];
         }
     }
 
     /// All invocations store to the same patch, so there the order of two stores counts too.
     fn races_with(&self, later: &Self) -> bool {
-        let patches = self.stored_patches & (later.loaded_patches | later.stored_patches)
-            | self.loaded_patches & later.stored_patches;
-        patches != 0 || !(self.stored & later.loaded | self.loaded & later.stored).is_empty()
+        let crossing =
+            |part: usize| self.stored[part] & later.loaded[part] | self.loaded[part] & later.stored[part];
+        crossing(0) | crossing(1) | crossing(PATCH) | self.stored[PATCH] & later.stored[PATCH] != 0
     }
+}
 
-    fn union(self, other: Self) -> Self {
-        Self {
-            stored: self.stored | other.stored,
-            loaded: self.loaded | other.loaded,
-            stored_patches: self.stored_patches | other.stored_patches,
-            loaded_patches: self.loaded_patches | other.loaded_patches,
-        }
-    }
+fn is_own(code: &Code, vertex: Value) -> bool {
+    code[vertex].opcode == Opcode::SystemValue
+        && code[vertex].immediate::<SystemValue>() == SystemValue::InvocationId
 }

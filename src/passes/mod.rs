@@ -55,6 +55,7 @@ pub struct Passes {
     flattener: warps::Flattener,
     from_ticket: BitVec,
     dead_code: DeadCode,
+    lockstep: lockstep::Lockstep,
     divergence: host::Divergence,
     program: Program,
     info: Info,
@@ -76,9 +77,8 @@ impl Passes {
         if texel_offsets::is_needed(unit.info()) {
             unit.rewrite(texel_offsets::lower_texel_offsets)?;
         }
-        if lockstep::is_needed(unit.program()) {
-            unit.rewrite(lockstep::Lockstep::default())?;
-        }
+        let Self { lockstep, program, info, .. } = &mut *unit.passes;
+        lockstep.add_barriers(program, info);
         Ok(unit)
     }
 

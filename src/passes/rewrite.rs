@@ -53,9 +53,6 @@ pub trait Rewrite {
         ty
     }
 
-    /// Builds what comes before the instruction at `index` of the old program, which may be a marker or a phi.
-    fn before(&mut self, _ir: &mut Builder, _code: &Code, _index: usize) {}
-
     /// Builds what follows each loop.
     fn after_loop(&mut self, _ir: &mut Builder) {}
 
@@ -147,7 +144,6 @@ impl Rewriter {
         let mut operands = SmallVec::<[Value; 9]>::new();
         for (index, inst) in range.clone().zip(&code.insts()[range]) {
             let value = Value::new(index, inst.ty);
-            pass.before(ir, code, value.index());
             if (inst.opcode as u8) < Opcode::Return as u8 {
                 self.structure(code, value.index(), &mut opened, ir, pass);
                 ir.status()?;

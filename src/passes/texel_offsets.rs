@@ -9,7 +9,7 @@ pub fn is_needed(info: &Info) -> bool {
     info.textures.iter().any(|texture| texture.usage.contains(Usage::VARIABLE_OFFSET))
 }
 
-/// An offset that only seemed to vary, having come into a loop from outside, is folded by the copy and stays.
+/// An offset that the copy folds to a constant stays an offset.
 pub fn lower_texel_offsets(ir: &mut Builder, old: Old) -> Result<Value> {
     let opcode = old.inst.opcode;
     if !matches!(opcode, Opcode::Sample | Opcode::Fetch) {

@@ -141,9 +141,9 @@ fn only_an_index_that_can_differ_between_threads_is_marked() {
     for (index, is_marked) in [("MOV R5, c[0x2][0x10]", false), (COLUMN, true)] {
         let shader = fragment(&format!("{index}; SHL R5, R5, 2; LDC R4, c[0x2][R5]; {SAMPLE}"));
         let renderer = draw(&Host::DESKTOP, shader, &[&HANDLES[..], &[0]].concat());
-        // `OpCapability ShaderNonUniform`.
+        // `OpDecorate` with `NonUniform`.
         assert_eq!(
-            renderer.compiled[1].module.words.windows(2).any(|words| words == [0x2_0011, 5301]),
+            renderer.compiled[1].module.words.windows(3).any(|words| matches!(words, [0x3_0047, _, 5300])),
             is_marked
         );
     }

@@ -21,8 +21,6 @@ const OFFSET_FRACTION_BITS: u32 = 12;
 pub(super) struct FragmentState {
     /// One bit for each vector of attributes whose interpolation is in the layout.
     declared: u64,
-    /// Whether a product with `1 / w` was built, which a later one may cancel.
-    has_divided_inputs: bool,
     /// The offset that `PIXLD.OFFSET` gave last, and its sample.
     sample_offset: Option<(Value, Value)>,
 }
@@ -60,9 +58,13 @@ impl Translator<'_> {
             if is_divided {
                 let inverse_w = self.ir.load_attribute(INVERSE_W, Value::NONE);
                 value = self.ir.fmul(value, inverse_w);
-                self.fragment.has_divided_inputs = true;
             }
             value = multiplier.map_or(value, |multiplier| self.ir.fmul(value, multiplier));
+            match multiplier {
+                Some(_) if is_divided => self.revisits.note(value),
+                None if is_divided => self.revisits.note_all_from(value),
+                _ => {}
+            }
         }
         if ipa.saturate() {
             value = self.ir.saturate(value);
@@ -136,26 +138,15 @@ impl Translator<'_> {
         }
     }
 
-    /// Cancels the pairs that `IPA` could not: those across a loop's header, and those that end in `FMUL` or `FFMA`.
-    /// Their rounding would be visible.
-    pub(super) fn cancel_perspective_pairs(&mut self) {
-        if !self.fragment.has_divided_inputs {
-            return;
-        }
-        for index in 0..self.ir.code.insts.len() {
-            let inst = self.ir.code.insts[index];
-            if !matches!(inst.opcode, Opcode::FMul | Opcode::FFma) || inst.ty != Type::F32 {
-                continue;
-            }
-            let [a, b, addend] = inst.args;
-            let cancel = |divided, w| self.undivided(divided).filter(|_| self.is_w(w));
-            if let Some(input) = cancel(a, b).or_else(|| cancel(b, a)) {
-                self.ir.code.insts[index] = match inst.opcode {
-                    Opcode::FMul => Inst::new(Opcode::Alias, Type::F32, 0, [input]),
-                    _ => Inst::new(Opcode::FAdd, Type::F32, 0, [input, addend]),
-                };
-            }
-        }
+    /// What an `FMul` or `FFma` comes to if it completes a pair, whose rounding would be visible.
+    pub(super) fn without_perspective_pair(&self, inst: &Inst) -> Option<Inst> {
+        let [a, b, addend] = inst.args;
+        let divided = [(a, b), (b, a)].into_iter().find(|&(_, factor)| self.is_w(factor))?.0;
+        let input = self.undivided(divided)?;
+        Some(match inst.opcode {
+            Opcode::FMul => Inst::new(Opcode::Alias, Type::F32, 0, [input]),
+            _ => Inst::new(Opcode::FAdd, Type::F32, 0, [input, addend]),
+        })
     }
 
     fn require_fragment(&self, otherwise: &'static str) -> Result<()> {
@@ -167,6 +158,7 @@ impl Translator<'_> {
         def.opcode == Opcode::LoadAttribute && def.imm == INVERSE_W.word().into()
     }
 
+    #[inline]
     fn is_w(&self, value: Value) -> bool {
         self.ir.matches(self.ir.resolve(value), Opcode::FDiv).is_some_and(|[one, divisor]| {
             self.ir.as_constant(one) == Some(1f32.to_bits().into()) && self.is_inverse_w(divisor)

@@ -10,6 +10,7 @@ mod gradient;
 mod handle;
 mod memory;
 mod operands;
+mod revisit;
 mod surface;
 mod system;
 mod texture;
@@ -19,6 +20,7 @@ pub(super) use self::arithmetic::DenormalModes;
 use self::fragment::FragmentState;
 use self::gradient::Gradients;
 use self::operands::Registers;
+use self::revisit::Revisits;
 use super::header::Header;
 use super::isa::Instruction;
 use crate::error::{Error, Result};
@@ -43,6 +45,7 @@ pub(super) struct Translator<'a> {
     has_loaded_outputs: bool,
     fragment: FragmentState,
     gradients: Gradients,
+    revisits: Revisits,
     /// The word of shared memory that barriers count in, once one does.
     reduction_counter: Option<u32>,
 }
@@ -72,6 +75,7 @@ impl<'a> Translator<'a> {
             has_loaded_outputs: false,
             fragment: FragmentState::default(),
             gradients: Gradients::default(),
+            revisits: Revisits::default(),
         };
         translator.clear_clip_distances();
         translator
@@ -80,7 +84,7 @@ impl<'a> Translator<'a> {
     /// Ends the program, and gives the denormal modes that its instructions asked for.
     pub fn finish(mut self) -> Result<DenormalModes> {
         self.arithmetic.denormals.declare(self.ir.layout_mut());
-        self.cancel_perspective_pairs();
+        self.revisit();
         match self.bad_slot {
             Some(address) => Err(Error::Unsupported { address, what: "a constant buffer slot above 17" }),
             None => Ok(self.arithmetic.denormals),

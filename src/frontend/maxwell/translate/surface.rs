@@ -58,11 +58,12 @@ impl Translator<'_> {
             index,
             coords,
         );
-        let mut components = self.components(loaded);
+        let mask = format.map_or(suld.mask(), words_of);
+        let mut components = self.components(loaded, mask);
         if let Some(format) = format.filter(|_| matches!(suld.size(), AccessSize::S8 | AccessSize::S16)) {
             components[0] = self.ir.field(components[0], 0, 8 * format.bytes(), true);
         }
-        self.set_texel(suld.dest(), format.map_or(suld.mask(), words_of), components);
+        self.set_texel(suld.dest(), mask, components);
         self.report_mapped(suld.sparse_pred());
         Ok(())
     }

@@ -42,7 +42,7 @@ struct Lookup {
     ddy: [Value; 3],
 }
 
-/// A result in each of its four components.
+/// The components of a result. Those that nothing asked for may be [`Value::NONE`].
 type Texel = [Value; 4];
 
 impl Translator<'_> {
@@ -67,7 +67,7 @@ impl Translator<'_> {
             lookup.min_lod = self.ir.field(lookup.layer, 16, 12, false);
         }
         let descriptor = self.descriptor(handle, tex.index());
-        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
+        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup, tex.mask())?;
         if is_expanded {
             self.note_gradient_sample(texel);
         }
@@ -95,7 +95,7 @@ impl Translator<'_> {
         for axis in 0..ty.dimensions() {
             (lookup.ddx[axis], lookup.ddy[axis]) = (self.next(&mut b), self.next(&mut b));
         }
-        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
+        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup, txd.mask())?;
         self.set_texel(txd.dest(), txd.mask(), texel);
         self.report_mapped(txd.sparse_pred());
         Ok(())
@@ -117,7 +117,7 @@ impl Translator<'_> {
         if tld.multisample() {
             lookup.lod = self.next(&mut b);
         }
-        let texel = self.look_up(Kind::Fetch { clamps: tld.clamp() }, ty, descriptor, &lookup)?;
+        let texel = self.look_up(Kind::Fetch { clamps: tld.clamp() }, ty, descriptor, &lookup, tld.mask())?;
         self.set_texel(tld.dest(), tld.mask(), texel);
         self.report_mapped(tld.sparse_pred());
         Ok(())
@@ -131,8 +131,13 @@ impl Translator<'_> {
         lookup.offsets[0] = self.next_if(tld4.offset() != GatherOffset::None, &mut b);
         lookup.offsets[1] = self.next_if(tld4.offset() == GatherOffset::PerTexel, &mut b);
         lookup.compare = self.next_if(tld4.depth_compare(), &mut b);
-        let texel =
-            self.look_up(Kind::Gather { component: tld4.component() as u8 }, ty, descriptor, &lookup)?;
+        let texel = self.look_up(
+            Kind::Gather { component: tld4.component() as u8 },
+            ty,
+            descriptor,
+            &lookup,
+            tld4.mask(),
+        )?;
         self.set_texel(tld4.dest(), tld4.mask(), texel);
         self.report_mapped(tld4.sparse_pred());
         Ok(())
@@ -157,7 +162,7 @@ impl Translator<'_> {
             lookup.lod = self.ir.u32(0);
         }
         let descriptor = self.bound_descriptor(texs.index());
-        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup)?;
+        let texel = self.look_up(Kind::Sample, ty, descriptor, &lookup, texs.mask())?;
         self.set_scalar_texel([texs.dest(), texs.dest2()], texs.mask(), texs.f16(), texel);
         Ok(())
     }
@@ -180,7 +185,7 @@ impl Translator<'_> {
         };
         let lookup = self.scalar_lookup(ty, sources, [has_lod, has_offset, false]);
         let descriptor = self.bound_descriptor(tlds.index());
-        let texel = self.look_up(Kind::Fetch { clamps: false }, ty, descriptor, &lookup)?;
+        let texel = self.look_up(Kind::Fetch { clamps: false }, ty, descriptor, &lookup, tlds.mask())?;
         self.set_scalar_texel([tlds.dest(), tlds.dest2()], tlds.mask(), tlds.f16(), texel);
         Ok(())
     }
@@ -192,7 +197,7 @@ impl Translator<'_> {
         let lookup = self.scalar_lookup(TextureType::D2, sources, [false, has_offset, has_compare]);
         let (kind, descriptor) =
             (Kind::Gather { component: tld4s.component() as u8 }, self.bound_descriptor(tld4s.index()));
-        let texel = self.look_up(kind, TextureType::D2, descriptor, &lookup)?;
+        let texel = self.look_up(kind, TextureType::D2, descriptor, &lookup, 0xf)?;
         self.set_scalar_texel([tld4s.dest(), tld4s.dest2()], 0xf, tld4s.f16(), texel);
         Ok(())
     }
@@ -336,6 +341,7 @@ impl Translator<'_> {
         ty: TextureType,
         descriptor: Descriptor,
         lookup: &Lookup,
+        mask: u8,
     ) -> Result<Texel> {
         let has = |value: Value| value != Value::NONE;
         let is_fetch = matches!(kind, Kind::Fetch { .. });
@@ -362,7 +368,7 @@ impl Translator<'_> {
                 self.clamp_to_level(texture, ty, &mut operands);
             }
             let texel = self.ir.fetch(texture, operands);
-            return Ok(self.components(texel));
+            return Ok(self.components(texel, mask));
         }
 
         let scale = self.coordinate_scale(texture, ty, descriptor.index);
@@ -387,7 +393,7 @@ impl Translator<'_> {
         Ok(if has(lookup.compare) {
             [result, result, result, self.ir.f32(1.0)]
         } else {
-            self.components(result)
+            self.components(result, mask)
         })
     }
 
@@ -458,7 +464,7 @@ impl Translator<'_> {
         };
         if lookup.offsets[1] == Value::NONE {
             let texels = gather_at(self, lookup.offsets[0], 0);
-            return self.components(texels);
+            return self.components(texels, 0xf);
         }
         // Each offset names the first texel of a footprint, which a gather gives last.
         std::array::from_fn(|texel| {
@@ -482,6 +488,9 @@ impl Translator<'_> {
         for (axis, offset) in (0..).zip(&mut offsets[..count]) {
             let (position, width) = (self.ir.u32(first + axis * stride), self.ir.u32(width));
             *offset = self.ir.sbit_extract(packed, position, width);
+            if !offset.is_constant() {
+                self.revisits.note(*offset);
+            }
         }
         self.ir.construct(&offsets[..count])
     }
@@ -503,8 +512,13 @@ impl Translator<'_> {
         scale.map_or(vector, |scale| self.ir.fdiv(vector, scale))
     }
 
-    pub(super) fn components(&mut self, texel: Value) -> Texel {
-        [0, 1, 2, 3].map(|component| self.ir.extract(texel, component))
+    /// The components of `texel` that are in `mask`.
+    pub(super) fn components(&mut self, texel: Value, mask: u8) -> Texel {
+        let mut components = [Value::NONE; 4];
+        for (index, component) in (0..).zip(&mut components).filter(|(index, _)| mask >> index & 1 != 0) {
+            *component = self.ir.extract(texel, index);
+        }
+        components
     }
 
     /// Writes the components in `mask` to consecutive registers.
