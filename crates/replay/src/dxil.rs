@@ -12,6 +12,7 @@ use dxil_spirv::{Converter, ParsedBlob};
 use reglaze::backend::dxil::{SignatureKind, SignatureRow, check_link, signature, stream_output};
 use reglaze::ir::Stage;
 use reglaze::{Module, PipelineState};
+use spirv::{Capability, ExecutionMode, Op};
 
 use crate::CompiledStage;
 
@@ -37,7 +38,7 @@ pub fn translate(stages: &mut [CompiledStage], state: &PipelineState) -> Result<
         if stage == Stage::TessControl {
             patch_location = Some(converter.patch_location_offset()?);
         }
-        *spirv = converter.compiled_spirv()?;
+        *spirv = with_special_floats(&converter.compiled_spirv()?);
     }
     Ok(())
 }
@@ -64,6 +65,40 @@ fn converter(blob: &ParsedBlob, state: &PipelineState) -> Result<Converter> {
     });
     converter.set_vertex_input_remapper(|input| Some(VulkanVertexInput { location: input.semantic_index }));
     Ok(converter)
+}
+
+/// Precise DXIL keeps signed zeros, infinities and NaNs, but the translator does not ask the driver to.
+fn with_special_floats(module: &[u32]) -> Vec<u32> {
+    let (header, mut rest) = module.split_at(5);
+    let mut instructions = Vec::new();
+    while let Some((instruction, later)) =
+        rest.first().and_then(|first| rest.split_at_checked((first >> 16).max(1) as usize))
+    {
+        instructions.push(instruction);
+        rest = later;
+    }
+    let is = |instruction: &[u32], op: Op| instruction[0] & 0xffff == op as u32;
+    let encode =
+        |op: Op, operands: &[u32]| [&[(operands.len() as u32 + 1) << 16 | op as u32], operands].concat();
+
+    let (capabilities, others) =
+        instructions.split_at(instructions.partition_point(|first| is(first, Op::Capability)));
+    let mut words = [header, &capabilities.concat()].concat();
+    words.extend(encode(Op::Capability, &[Capability::SignedZeroInfNanPreserve as u32]));
+    words.extend(encode(Op::Extension, &bytemuck::pod_collect_to_vec(b"SPV_KHR_float_controls\0\0")));
+    for instruction in others {
+        words.extend(*instruction);
+        if is(instruction, Op::EntryPoint) {
+            for float in instructions.iter().filter(|other| is(other, Op::TypeFloat)) {
+                let (entry, width) = (instruction[2], float[2]);
+                words.extend(encode(
+                    Op::ExecutionMode,
+                    &[entry, ExecutionMode::SignedZeroInfNanPreserve as u32, width],
+                ));
+            }
+        }
+    }
+    words
 }
 
 /// The translator records an element of the signature whole and once, so not every declaration can be run.
