@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::info::Info;
-use crate::ir::{Attribute, Builder, ComponentType, Opcode, Relation, Type, Value, Variable};
+use crate::ir::{Attribute, Builder, ComponentType, Opcode, Relation, Type, Value, Variable, expr};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::AlphaTest;
 
@@ -79,9 +79,7 @@ impl Rewrite for FragmentTests {
 fn dither_threshold(ir: &mut Builder) -> Value {
     let [odd_column, odd_row] = [0, 1].map(|axis| {
         let position = ir.load_attribute(Attribute::Position(axis), Value::NONE);
-        let (pixel, one) = (ir.float_to_unsigned(Type::U32, position), ir.u32(1));
-        let parity = ir.and(pixel, one);
-        ir.ucompare(Relation::EQUAL, parity, one)
+        expr!(ir, equal(and(float_to_unsigned({ Type::U32 }, position), 1), 1))
     });
     let [in_even_row, in_odd_row] = [[1.0, 5.0], [7.0, 3.0]].map(|eighths| {
         let [even, odd] = eighths.map(|count: f32| ir.f32(count / 8.0));

@@ -10,7 +10,7 @@ use crate::ir::{Attribute, AttributeMask, Stage};
 use crate::pipeline::{FeedbackBuffer, Linkage, PipelineState, Varyings};
 
 /// Without a linkage, legacy vectors count down from this generic: the last that has a fixed row in Direct3D.
-const FIRST_UNLINKED: u32 = 26;
+const FIRST_UNLINKED: u8 = 26;
 
 /// The generic vectors that attributes move into, on one side of a shader.
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +30,10 @@ impl Placement {
         let mut placement = Self::UNMOVED;
         let Some(varyings) = varyings else {
             placement.taken = own.generics();
-            return (own & AttributeMask::LEGACY)
-                .iter()
-                .try_for_each(|a| placement.fix(a))
-                .map(|()| placement);
+            for attribute in (own & AttributeMask::LEGACY).iter() {
+                placement.fix(attribute)?;
+            }
+            return Ok(placement);
         };
         let mut homeless = AttributeMask::LEGACY;
         if stays_before_rasterizer {
@@ -46,12 +46,14 @@ impl Placement {
         placement.taken = passed.generics();
         placement.move_all(passed & homeless)?;
 
+        // Generic vectors of its own give way to what has just moved in.
         let filled = placement.taken & !passed.generics();
-        let evicted = |attribute: &Attribute| matches!(attribute, Attribute::Generic(index, _) if filled >> index & 1 != 0);
         placement.taken |= own.generics();
-        if filled != 0 {
-            placement.move_all(own.iter().filter(evicted).collect())?;
-        }
+        let is_evicted = |attribute: &Attribute| match attribute {
+            Attribute::Generic(index, _) => filled >> index & 1 != 0,
+            _ => false,
+        };
+        placement.move_all(own.iter().filter(is_evicted).collect())?;
         placement.move_all(own & AttributeMask::LEGACY)?;
         Ok(placement)
     }
@@ -68,16 +70,16 @@ impl Placement {
 
     /// Moves a legacy attribute to the place that it has in every shader.
     fn fix(&mut self, attribute: Attribute) -> Result<()> {
-        let slot = FIRST_UNLINKED
-            - match attribute {
-                Attribute::Color(index, _) => u32::from(index),
-                Attribute::TexCoord(index, _) => 5 + u32::from(index),
-                _ => 4,
-            };
+        let rank = match attribute {
+            Attribute::Color(index, _) => index,
+            Attribute::TexCoord(index, _) => 5 + index,
+            _ => 4,
+        };
+        let slot = FIRST_UNLINKED - rank;
         if self.moved.components(attribute) == 0 && self.taken >> slot & 1 != 0 {
             return Err(Error::InvalidState("legacy varyings beside these generic ones need a linkage"));
         }
-        self.slots[usize::from(attribute.word() / 4)] = slot as u8;
+        self.slots[usize::from(attribute.word() / 4)] = slot;
         self.taken |= 1 << slot;
         self.moved.insert(attribute);
         Ok(())
@@ -152,12 +154,11 @@ impl Interface {
         let mut interface = Self::unmoved(info.stage, state, linkage);
         let (stage, Self { is_last, captured, .. }) = (info.stage, interface);
         if stage != Stage::Vertex {
-            let own = if linkage.inputs.is_some() { AttributeMask::EMPTY } else { info.loads };
+            let own = linkage.inputs.map_or(info.loads, |_| AttributeMask::EMPTY);
             interface.inputs = Placement::new(linkage.inputs.as_ref(), own, stage != Stage::Fragment)?;
         }
-        let own = info.loads_outputs
-            | captured
-            | if linkage.outputs.is_some() { AttributeMask::EMPTY } else { info.stores };
+        let own =
+            linkage.outputs.map_or(info.stores, |_| AttributeMask::EMPTY) | info.loads_outputs | captured;
         interface.outputs = Placement::new(linkage.outputs.as_ref(), own, !is_last)?;
         if moves_position(host, state) && !(captured & AttributeMask::POSITION).is_empty() {
             interface.position_copy = Some(interface.outputs.take()?);

@@ -21,27 +21,23 @@ impl<'a> Passthrough<'a> {
     pub fn of(program: &Program, info: &Info, context: Context<'a>) -> Option<Self> {
         let (layout, Context { host, state, linkage, interface }) = (program.layout(), context);
         let mask = layout.passthrough?;
+        let outputs = linkage.outputs.map(|outputs| outputs.attributes);
         // The host can hand on only what needs no change.
         let is_native = host.has(Capabilities::GEOMETRY_PASSTHROUGH)
             && (interface.inputs.moved | interface.outputs.moved | interface.captured).is_empty()
             && !moves_position(host, state)
             && state.input_topology != InputTopology::Points
             && state.point_size.is_none()
-            && !linkage
-                .outputs
-                .is_some_and(|outputs| (outputs.attributes - info.stores).contains(Attribute::PrimitiveId));
-        let copied = match linkage.inputs {
-            Some(inputs) => mask & inputs.attributes & AttributeMask::passed_to(Stage::Geometry),
+            && !(outputs.unwrap_or_default() - info.stores).contains(Attribute::PrimitiveId);
+        let available = match linkage.inputs {
+            Some(inputs) => inputs.attributes & AttributeMask::passed_to(Stage::Geometry),
             None => {
-                mask & ((layout.inputs | AttributeMask::POSITION) & AttributeMask::OF_VERTEX)
-                    - AttributeMask::LEGACY
+                (layout.inputs | AttributeMask::POSITION) & (AttributeMask::OF_VERTEX - AttributeMask::LEGACY)
             }
         };
-        let seen = linkage
-            .outputs
-            .map_or(copied, |outputs| outputs.attributes | AttributeMask::RASTERIZED | interface.captured);
+        let seen = outputs.unwrap_or(available) | AttributeMask::RASTERIZED | interface.captured;
         let stored = HeldOutputs::of(info.stores | info.loads_outputs);
-        (!is_native).then_some(Self { context, copied: copied & seen, stored })
+        (!is_native).then_some(Self { context, copied: mask & available & seen, stored })
     }
 
     /// The primitive's own vertices among its inputs, and what they make.

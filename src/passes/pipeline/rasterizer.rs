@@ -4,7 +4,7 @@ use super::held::HeldOutputs;
 use super::interface::{halves_depth, moves_position};
 use crate::error::{Error, Result};
 use crate::info::Info;
-use crate::ir::{Attribute, AttributeMask, Builder, Opcode, OutputTopology, Program, Stage, Value};
+use crate::ir::{Attribute, AttributeMask, Builder, Opcode, OutputTopology, Program, Stage, Value, expr};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::draw_value;
 
@@ -69,15 +69,12 @@ impl<'a> Rasterizer<'a> {
         let w = position[3];
         if state.viewport_transform_off {
             for (axis, pixels) in (0..).zip(&mut position[..2]) {
-                let (size, twice) =
-                    (ir.float_draw_value(draw_value::RENDER_AREA + axis), ir.fadd(*pixels, *pixels));
-                let from_edge = ir.fdiv(twice, size);
-                *pixels = ir.fsub(from_edge, w);
+                let size = ir.float_draw_value(draw_value::RENDER_AREA + axis);
+                *pixels = expr!(ir, fsub(fdiv(fadd({ *pixels }, { *pixels }), size), w));
             }
         }
         if halves_depth(host, state) {
-            let (from_near, half) = (ir.fadd(position[2], w), ir.f32(0.5));
-            position[2] = ir.fmul(from_near, half);
+            position[2] = expr!(ir, fmul(fadd({ position[2] }, w), f32({ 0.5 })));
         }
         position
     }

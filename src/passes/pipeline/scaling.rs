@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::error::Result;
 use crate::info::Info;
 use crate::ir::{
-    Attribute, Builder, ImageUse, Opcode, Relation, Stage, TextureOperands, TextureUse, Type, Value,
+    Attribute, Builder, ImageUse, Opcode, Relation, Stage, TextureOperands, TextureUse, Type, Value, expr,
 };
 use crate::passes::{Old, Rewrite};
 use crate::pipeline::draw_value;
@@ -36,15 +36,12 @@ impl ScaleTexels {
             _ => return None,
         };
         let (_, flag) = self.flags.iter().find(|row| row.0 == resource)?;
-        let [first, last, one] =
-            [flag.first_bit.into(), flag.source.count() - 1, 1].map(|number| ir.u32(number));
-        let element = old.operands[0].present().map(|index| ir.umin(index, last));
-        let bit = element.map_or(first, |element| ir.iadd(first, element));
-        let word = ir.draw_value(flag.word.into());
-        let is_scaled = ir.ubit_extract(word, bit, one);
-        let is_scaled = ir.ucompare(Relation::EQUAL, is_scaled, one);
-        let (scale, unscaled) = (ir.float_draw_value(draw_value::RESOLUTION_SCALE), ir.f32(1.0));
-        Some(ir.select(is_scaled, scale, unscaled))
+        let (mut bit, last) = (ir.u32(flag.first_bit.into()), ir.u32(flag.source.count() - 1));
+        if let Some(index) = old.operands[0].present() {
+            bit = expr!(ir, iadd(bit, umin(index, last)));
+        }
+        let is_scaled = expr!(ir, equal(ubit_extract(draw_value({ flag.word.into() }), bit, 1), 1));
+        Some(expr!(ir, select(is_scaled, float_draw_value({ draw_value::RESOLUTION_SCALE }), f32({ 1.0 }))))
     }
 }
 
@@ -100,15 +97,11 @@ fn place_in_pixel(ir: &mut Builder, axis: u8) -> Value {
 
 /// The host's texel that lies `fraction` of the way into the guest's `texel`.
 fn host_texel(ir: &mut Builder, texel: Value, fraction: Value, factor: Value) -> Value {
-    let texel = ir.signed_to_float(Type::F32, texel);
-    let point = ir.fadd(texel, fraction);
-    let point = ir.fmul(point, factor);
-    // Far outside any texture, and still an integer of 32 bits.
-    let (low, high) = (ir.f32(-1.0), ir.f32(65536.0 * 256.0));
-    let point = ir.fmax(point, low);
-    let point = ir.fmin(point, high);
-    let point = ir.floor(point);
-    ir.float_to_signed(Type::U32, point)
+    /// Far outside any texture, and still an integer of 32 bits.
+    const FAR: f32 = (1 << 24) as f32;
+    let point = expr!(ir, fmul(fadd(signed_to_float({ Type::F32 }, texel), fraction), factor));
+    let bounded = expr!(ir, fmin(fmax(point, f32({ -1.0 })), f32({ FAR })));
+    expr!(ir, float_to_signed({ Type::U32 }, floor(bounded)))
 }
 
 /// The smaller levels' sizes are rounded, so the guest's come from its level 0.
@@ -120,10 +113,8 @@ fn guest_size(ir: &mut Builder, old: Old, factor: Value) -> Value {
         None => old.copy(ir),
     };
     map_xy(ir, host, |ir, _, size| {
-        let size = ir.unsigned_to_float(Type::F32, size);
-        let size = ir.fdiv(size, factor);
-        let size = ir.round_even(size);
-        let size = ir.float_to_unsigned(Type::U32, size);
+        let unscaled = expr!(ir, round_even(fdiv(unsigned_to_float({ Type::F32 }, size), factor)));
+        let size = ir.float_to_unsigned(Type::U32, unscaled);
         let size = level.map_or(size, |level| ir.ushr(size, level));
         ir.umax(size, one)
     })
@@ -132,7 +123,7 @@ fn guest_size(ir: &mut Builder, old: Old, factor: Value) -> Value {
 /// Stores to each of the host's texels that this thread stands for.
 fn store_block(ir: &mut Builder, old: Old, factor: Value) {
     let (coords, one) = (old.operands[1], ir.u32(1));
-    // How far the thread reaches to either side of its centre, in guest texels, less half a texel of the host.
+    // In guest texels: how far the thread reaches from its centre, and the half of a host texel that rounds an edge.
     let (half, unit) = (ir.f32(0.5), ir.f32(1.0));
     let threads = if ir.layout().stage == Stage::Fragment {
         ir.float_draw_value(draw_value::TARGET_SCALE)
