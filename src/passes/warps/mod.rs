@@ -54,8 +54,8 @@ pub fn fit(unit: &mut Unit, host: &Host) -> Result<()> {
         return Err(Error::HostLacks("subgroups of 32 lanes, for a shuffle outside a compute shader"));
     }
     match most {
-        ..=1 => unit.rewrite(|ir: &mut Builder, old: Old| Ok(lone_lane(ir, old))),
-        ..=WARP_SIZE => Ok(()),
+        0 | 1 => unit.rewrite(|ir: &mut Builder, old: Old| Ok(lone_lane(ir, old))),
+        2..=WARP_SIZE => Ok(()),
         _ => unit.rewrite(|ir: &mut Builder, old: Old| Ok(split(ir, old, most))),
     }
 }
