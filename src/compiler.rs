@@ -1,5 +1,7 @@
 //! The driver: guest code to a shader, and a shader to a module.
 
+use std::sync::Arc;
+
 use crate::backend::{Backends, Job};
 use crate::bindings::{BindingTable, Bindings};
 use crate::error::Result;
@@ -19,7 +21,7 @@ const OUTLIER: usize = 200_000;
 #[derive(Clone, PartialEq, Debug)]
 pub struct Shader {
     program: Program,
-    info: Info,
+    pub(crate) info: Arc<Info>,
     code_size: usize,
 }
 
@@ -47,7 +49,7 @@ pub struct Module {
     /// The SPIR-V module or DXIL container.
     pub words: Vec<u32>,
     /// What it uses.
-    pub info: Info,
+    pub info: Arc<Info>,
     /// Where its resources are bound.
     pub bindings: BindingTable,
     /// The buffers of transform feedback that it writes, with each attribute where the host has it.
@@ -174,7 +176,7 @@ impl Compiler {
         let job = Job { program, info, host, state, linkage, bindings: &bindings, feedback: &feedback };
         let words = self.backends.emit(job)?;
         let scaling = if state.resolution_scaling { Scaling::of(&shader.info) } else { Scaling::default() };
-        Ok(Module { words, info: info.clone(), bindings, feedback, scaling })
+        Ok(Module { words, info: unit.into_info(), bindings, feedback, scaling })
     }
 
     /// Gives back the memory that an outlier has taken. `instructions` is the size of the job's input.
@@ -188,6 +190,6 @@ impl Compiler {
 
     pub(crate) fn run_passes(&mut self, guest: &mut dyn GuestState, code_size: usize) -> Result<Shader> {
         let unit = self.passes.after_translation(guest)?;
-        Ok(Shader { program: unit.program().clone(), info: unit.info().clone(), code_size })
+        Ok(Shader { program: unit.program().clone(), info: unit.into_info(), code_size })
     }
 }

@@ -23,6 +23,7 @@
 
 pub mod backend;
 mod bindings;
+mod bits;
 mod compiler;
 mod error;
 pub mod frontend;

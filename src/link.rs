@@ -64,7 +64,7 @@ impl Compiler {
         if [first, second].iter().any(|shader| shader.info().stage != Stage::Vertex) {
             return Err(Error::InvalidState("only vertex shaders can be merged"));
         }
-        self.passes.merge((first.program(), first.info()), (second.program(), second.info()))?;
+        self.passes.merge((first.program(), &first.info), (second.program(), &second.info))?;
         self.run_passes(&mut &[][..], second.code_size())
     }
 
@@ -140,7 +140,7 @@ impl Compiler {
         linkage: &Linkage,
     ) -> Result<AttributeMask> {
         let interface = &Interface::unmoved(shader.info().stage, state, linkage);
-        let mut unit = self.passes.unit(shader.program(), shader.info());
+        let mut unit = self.passes.unit(shader.program(), &shader.info);
         unit.fit_varyings(Context { host, state, linkage, interface })?;
         Ok(unit.info().loads)
     }

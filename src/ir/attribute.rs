@@ -313,8 +313,15 @@ impl AttributeMask {
 
     /// One bit for each generic vector with a component in the set.
     pub fn generics(&self) -> u32 {
-        let used = |index| u32::from(self.components(Attribute::Generic(index, 0)) != 0) << index;
-        (0..Attribute::GENERICS).map(used).sum()
+        // A word holds eight vectors. Each step packs their bits twice as close.
+        let vectors = |word: u32| {
+            let used = (word | word >> 1 | word >> 2 | word >> 3) & 0x1111_1111;
+            let pairs = (used | used >> 3) & 0x0303_0303;
+            let fours = (pairs | pairs >> 6) & 0x000f_000f;
+            (fours | fours >> 12) as u8
+        };
+        let first = usize::from(Attribute::Generic(0, 0).word() / 32);
+        u32::from_le_bytes(std::array::from_fn(|word| vectors(self.0.data[first + word])))
     }
 
     /// One bit for each clip distance in the set.

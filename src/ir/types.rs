@@ -157,12 +157,7 @@ impl TypeSet {
 
     /// The types in the set, by rising code.
     pub fn iter(self) -> impl Iterator<Item = Type> {
-        let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let code = (rest != 0).then(|| rest.trailing_zeros())?;
-            rest &= rest - 1;
-            Some(Type(code as u8))
-        })
+        crate::bits::ones(self.0).map(Type)
     }
 }
 

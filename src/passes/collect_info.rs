@@ -1,5 +1,6 @@
 //! Collect-shader-info: one sweep over a finished program records what it uses.
 
+use crate::bits::ones;
 use crate::info::{Features, Info, Usage, Used};
 use crate::ir::{
     Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, Patch, Program, Space, Stage,
@@ -190,9 +191,9 @@ fn summarize(info: &mut Info, program: &Program) {
         usages.filter(|usage| usage.writes()).for_each(|usage| *usage |= Usage::COHERENT);
     }
     if info.stage == Stage::Fragment {
-        for (index, interpolation) in (0..).zip(&mut info.interpolation) {
-            let vector = Attribute::Generic(index, 0);
-            *interpolation = (info.loads.components(vector) != 0).then(|| layout.interpolation_of(vector));
+        for index in ones(info.loads.generics()) {
+            info.interpolation[usize::from(index)] =
+                Some(layout.interpolation_of(Attribute::Generic(index, 0)));
         }
     }
 

@@ -1,5 +1,7 @@
 //! Joins the two programs of a vertex stage that the guest runs one after the other.
 
+use std::sync::Arc;
+
 use super::pipeline::HeldOutputs;
 use super::{Old, Passes, Rewrite, indexed_attributes};
 use crate::error::Result;
@@ -11,7 +13,7 @@ use crate::ir::{
 
 impl Passes {
     /// Leaves as the draft a program that runs `first` and then `second`.
-    pub fn merge(&mut self, first: (&Program, &Info), second: (&Program, &Info)) -> Result<()> {
+    pub fn merge(&mut self, first: (&Program, &Arc<Info>), second: (&Program, &Arc<Info>)) -> Result<()> {
         let (plain_first, plain_second) = (self.without_indices(first)?, self.without_indices(second)?);
         let first = (plain_first.as_ref().unwrap_or(first.0), first.1);
         let second = (plain_second.as_ref().unwrap_or(second.0), second.1);
@@ -36,7 +38,7 @@ impl Passes {
     }
 
     /// The program with each attribute named, if it indexes any.
-    fn without_indices(&mut self, (program, info): (&Program, &Info)) -> Result<Option<Program>> {
+    fn without_indices(&mut self, (program, info): (&Program, &Arc<Info>)) -> Result<Option<Program>> {
         if !indexed_attributes::is_needed(info) {
             return Ok(None);
         }

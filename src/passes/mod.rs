@@ -18,6 +18,8 @@ mod rewrite;
 mod texel_offsets;
 mod warps;
 
+use std::sync::Arc;
+
 use bitvec::vec::BitVec;
 
 use self::addresses::Addresses;
@@ -58,7 +60,8 @@ pub struct Passes {
     lockstep: lockstep::Lockstep,
     divergence: host::Divergence,
     program: Program,
-    info: Info,
+    /// Not shared until it is handed out as a part of a result.
+    info: Arc<Info>,
 }
 
 impl Passes {
@@ -78,7 +81,7 @@ impl Passes {
             unit.rewrite(texel_offsets::lower_texel_offsets)?;
         }
         let Self { lockstep, program, info, .. } = &mut *unit.passes;
-        lockstep.add_barriers(program, info);
+        lockstep.add_barriers(program, Arc::make_mut(info));
         Ok(unit)
     }
 
@@ -86,7 +89,7 @@ impl Passes {
     pub fn before_emitting<'a>(
         &'a mut self,
         program: &'a Program,
-        info: &'a Info,
+        info: &'a Arc<Info>,
         context: Context,
     ) -> Result<Unit<'a>> {
         let mut unit = self.unit(program, info);
@@ -107,7 +110,7 @@ impl Passes {
     }
 
     /// Starts a finished program on its way through more passes.
-    pub fn unit<'a>(&'a mut self, program: &'a Program, info: &'a Info) -> Unit<'a> {
+    pub fn unit<'a>(&'a mut self, program: &'a Program, info: &'a Arc<Info>) -> Unit<'a> {
         Unit { passes: self, original: Some((program, info)) }
     }
 
@@ -122,7 +125,7 @@ impl Passes {
         if self.is_foreign || self.verifies.unwrap_or(cfg!(debug_assertions)) {
             self.program.verify()?;
         }
-        collect_shader_info(&self.program, &mut self.info);
+        collect_shader_info(&self.program, Arc::make_mut(&mut self.info));
         Ok(())
     }
 }
@@ -131,7 +134,7 @@ impl Passes {
 #[derive(Debug)]
 pub struct Unit<'a> {
     passes: &'a mut Passes,
-    original: Option<(&'a Program, &'a Info)>,
+    original: Option<(&'a Program, &'a Arc<Info>)>,
 }
 
 impl Unit<'_> {
@@ -141,6 +144,11 @@ impl Unit<'_> {
 
     pub fn info(&self) -> &Info {
         self.original.map_or(&self.passes.info, |(_, info)| info)
+    }
+
+    /// Its [`Info`] to keep, without a copy.
+    pub fn into_info(self) -> Arc<Info> {
+        self.original.map_or_else(|| std::mem::take(&mut self.passes.info), |(_, info)| Arc::clone(info))
     }
 
     /// Replaces the program with what `pass` makes of it, without dead code and with new [`Info`].

@@ -245,7 +245,7 @@ impl Owner {
             feedback: buffers,
             stream_output: stream_output.as_ptr(),
             stream_output_count: stream_output.len(),
-            info: (&info).into(),
+            info: (&*info).into(),
             uses_push_constants: bindings.push_constant_offset.is_some(),
             push_constant_offset: bindings.push_constant_offset.unwrap_or(0),
         };

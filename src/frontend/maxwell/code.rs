@@ -70,11 +70,12 @@ impl Code {
     #[inline]
     pub fn instructions(&self, range: Range<u32>) -> impl Iterator<Item = (u32, u64)> {
         let end = self.length.min(self.header_size + range.end as usize);
-        let bytes = self.bytes.get(self.header_size + range.start as usize..end).unwrap_or_default();
-        let mut address = range.start.wrapping_sub(WORD_SIZE);
-        bytes.as_chunks().0.iter().filter_map(move |word| {
-            address = address.wrapping_add(WORD_SIZE);
-            (instruction_at(address) == address).then(|| (address, u64::from_le_bytes(*word)))
+        let (words, _) = self.bytes[self.header_size..end].as_chunks();
+        let mut next = range.start;
+        std::iter::from_fn(move || {
+            let (address, word) = (next, *words.get(word_index(next))?);
+            next = instruction_after(address);
+            Some((address, u64::from_le_bytes(word)))
         })
     }
 

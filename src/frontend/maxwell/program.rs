@@ -2,7 +2,7 @@
 
 use super::code::Code;
 use super::flow::{Condition, Flow, Step, Test};
-use super::isa::{BUNDLE_SIZE, ConditionCode, Opcode, Pred, decode, guard};
+use super::isa::{BUNDLE_SIZE, ConditionCode, Opcode, Pred, decode, guard, is_unguarded};
 use super::layout::layout;
 use super::translate::{DenormalModes, Translator};
 use crate::error::{Error, Result};
@@ -32,7 +32,8 @@ impl Frontend {
         let structured = self.flow.analyze(&mut self.code, guest)?;
 
         let mut translate = |denormals| {
-            let translator = Translator::new(ir, guest, header, layout, denormals);
+            let translator = &mut Translator::new(ir, guest, header, layout, denormals);
+            translator.begin();
             let selector = translator.ir.variables(Type::U32, 2);
             let mut program = Program { translator, code: &self.code, selector, label: selector.plus(1) };
             structured.steps.iter().try_for_each(|&step| program.step(step))?;
@@ -45,8 +46,8 @@ impl Frontend {
     }
 }
 
-struct Program<'a> {
-    translator: Translator<'a>,
+struct Program<'a, 'ir> {
+    translator: &'a mut Translator<'ir>,
     code: &'a Code,
     selector: Variable,
     label: Variable,
@@ -62,7 +63,7 @@ struct GuardedRun {
     has_else: bool,
 }
 
-impl Program<'_> {
+impl Program<'_, '_> {
     fn step(&mut self, step: Step) -> Result<()> {
         let ir = &mut *self.translator.ir;
         match step {
@@ -107,7 +108,7 @@ impl Program<'_> {
     }
 
     fn test(&mut self, test: Test) -> Result<Value> {
-        let translator = &mut self.translator;
+        let translator = &mut *self.translator;
         let (value, relation, bound) = match test {
             Test::Guest { address, pred, flags } => {
                 translator.address = address;
@@ -127,7 +128,7 @@ impl Program<'_> {
         let mut run = None;
         for start in (start..end).step_by(CHECK_INTERVAL as usize) {
             for (address, word) in self.code.instructions(start..end.min(start + CHECK_INTERVAL)) {
-                if guard(word) != Pred::TRUE || run.is_some() {
+                if !is_unguarded(word) || run.is_some() {
                     run = self.guard(run, word);
                     if !self.translator.ir.is_reachable() {
                         continue;
@@ -150,7 +151,7 @@ impl Program<'_> {
     /// Gets from the open run, if any, to the one that `word` belongs in. A run ends where its guard is written.
     #[inline(never)]
     fn guard(&mut self, open: Option<GuardedRun>, word: u64) -> Option<GuardedRun> {
-        let translator = &mut self.translator;
+        let translator = &mut *self.translator;
         let pred = if Opcode::of(word).is_some_and(Opcode::has_guard) { guard(word) } else { Pred::TRUE };
         if let Some(run) = open {
             if pred.index == run.pred.index

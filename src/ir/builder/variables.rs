@@ -122,7 +122,10 @@ impl Builder {
         let Variables { slots, scope, open_loops, .. } = &mut self.variables;
         let first = Variable(slots.len() as u32);
         let slot = Slot { value, scope: *scope, loops: *open_loops, row: 0 };
-        slots.extend((0..count).map(|_| slot));
+        // Copying runs of slots is several times faster than writing each one's fields.
+        let run = [slot; 16];
+        (0..count / run.len()).for_each(|_| slots.extend_from_slice(&run));
+        slots.resize(first.0 as usize + count, slot);
         first
     }
 

@@ -123,6 +123,12 @@ pub fn guard(word: u64) -> Pred {
     Pred::from_raw(GUARD.read(word))
 }
 
+/// Whether [`guard`] is `PT`.
+#[inline]
+pub fn is_unguarded(word: u64) -> bool {
+    GUARD.read(word) == Pred::TRUE.index.into()
+}
+
 /// The register that a word writes, or the first if it writes several.
 pub fn register_written(word: u64) -> Option<Reg> {
     destinations(word).find(|(kind, _)| matches!(kind, Kind::Reg)).map(|(_, raw)| Reg::from_raw(raw))

@@ -23,7 +23,9 @@ mod syntax;
 mod table;
 
 pub use assemble::{AssembleError, assemble};
-pub use decode::{DecodeError, Instruction, Opcode, decode, guard, predicates_written, register_written};
+pub use decode::{
+    DecodeError, Instruction, Opcode, decode, guard, is_unguarded, predicates_written, register_written,
+};
 pub use disassemble::{disassemble, listing};
 pub use operand::{Operand, Pred, Reg, Target};
 pub use table::*;

@@ -62,7 +62,7 @@ impl<'a> Translator<'a> {
         ir.reset(layout);
         let registers = Registers::declare(ir);
         let arithmetic = arithmetic::State::declare(ir, denormals);
-        let mut translator = Self {
+        Self {
             ir,
             guest,
             header,
@@ -76,13 +76,16 @@ impl<'a> Translator<'a> {
             fragment: FragmentState::default(),
             gradients: Gradients::default(),
             revisits: Revisits::default(),
-        };
-        translator.clear_clip_distances();
-        translator
+        }
+    }
+
+    /// Builds what happens before the first instruction.
+    pub fn begin(&mut self) {
+        self.clear_clip_distances();
     }
 
     /// Ends the program, and gives the denormal modes that its instructions asked for.
-    pub fn finish(mut self) -> Result<DenormalModes> {
+    pub fn finish(&mut self) -> Result<DenormalModes> {
         self.arithmetic.denormals.declare(self.ir.layout_mut());
         self.revisit();
         match self.bad_slot {

@@ -237,14 +237,14 @@ fn treated_operation<const N: usize>(
 }
 
 /// `float`, `|float|`, or the negation of one of those.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn with_sign(ir: &mut Builder, float: Value, negated: bool, absolute: bool) -> Value {
     let float = if absolute { ir.fabs(float) } else { float };
     if negated { ir.fneg(float) } else { float }
 }
 
 /// Flushes and saturates a result.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn finish(ir: &mut Builder, result: Value, treatment: Treatment, saturate: bool) -> Value {
     let [result] = treatment.flushed(ir, [result]);
     match (saturate, treatment) {
