@@ -124,6 +124,25 @@ fn a_shared_index_picks_the_sampler_with_the_textures_number() {
 }
 
 #[test]
+fn an_index_reaches_the_built_in_attributes_too_without_a_branch_for_each() {
+    let declared = [(0x6c, 5), (0x80, 126), (0x2c0, 6)];
+    let header = Header::new(Stage::TessControl).with_threads_per_primitive(3);
+    let header = declared
+        .iter()
+        .fold(header, |header, &(at, words)| header.with_inputs(at, words).with_outputs(at, words));
+    let size = |copies| {
+        let copy = "ALD.PHYS R1, a[R0], R2; ALD.O.PHYS R0, a[R1], R2; AST.PHYS a[R0], R1\n".repeat(copies);
+        let shader =
+            Guest::default().translate(header, &format!("S2R R0, SR_INVOCATION_ID\n{copy}")).unwrap();
+        let (state, bindings) = (PipelineState::default(), &mut SequentialBindings::default());
+        let module = Compiler::new().emit(&shader, &Host::DESKTOP, &state, bindings).unwrap();
+        assert_eq!(validate(&module, &Host::DESKTOP), Ok(()));
+        module.words.len()
+    };
+    assert!(size(2) - size(1) < 100);
+}
+
+#[test]
 fn what_hosts_cannot_do_is_refused_at_its_address() {
     let mixed = fragment()
         .with_interpolation(0x80, Interpolation::Flat)

@@ -168,7 +168,7 @@ fn interlock() {
 fn indexed_attributes() {
     let body =
         "inputs generic1.x, generic1.y\n%value: f32 = load_attribute_indexed %word\nstore_color [0] %value";
-    lowering("indexed_attributes", |_| {}, &[FRAGMENT, body]);
+    lowering("indexed_attributes", |setting| setting.host = Host::D3D12, &[FRAGMENT, body]);
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn what_vulkan_cannot_express_is_refused() {
     state.transform_feedback.push(FeedbackBuffer { buffer: 0, stream: 0, stride: 4, words: vec![32, 33] });
     let lines = "vertex; store_attribute [generic0.x] 1.0; store_attribute [generic0.y] 2.0";
     assert!(
-        matches!(emit_with(lines, &Host::DESKTOP, &state), Err(Error::Spirv(what)) if what.contains("stride"))
+        matches!(emit_with(lines, &Host::DESKTOP, &state), Err(Error::InvalidState(what)) if what.contains("stride"))
     );
     state.transform_feedback[0].stride = 8;
     assert_eq!(declared(&emit_with(lines, &Host::DESKTOP, &state).unwrap(), " Offset "), ["0", "4"]);

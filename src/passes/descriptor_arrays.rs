@@ -6,7 +6,7 @@ use super::Old;
 use crate::error::Result;
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
-use crate::ir::{Builder, ImageUse, ImmediateKind, Relation, Source, TextureUse, Type, Value};
+use crate::ir::{Builder, ImageUse, ImmediateKind, Relation, Source, TextureUse, Type, Value, Variable};
 
 pub fn is_needed(info: &Info, host: &Host) -> bool {
     !host.has(Capabilities::NON_UNIFORM_INDEXING)
@@ -29,7 +29,7 @@ pub fn branch_to_elements(ir: &mut Builder, old: Old) -> Result<Value> {
         return Ok(old.copy(ir));
     }
     let lanes = if inst.ty == Type::VOID { 0 } else { inst.ty.lanes() as u32 };
-    let result = (lanes > 0).then(|| ir.variables(inst.ty.scalar(), lanes as usize)).unwrap_or_default();
+    let result = if lanes > 0 { ir.variables(inst.ty.scalar(), lanes as usize) } else { Variable::default() };
     let mut operands = SmallVec::<[Value; 9]>::from_slice(old.operands);
     for element in 0..count {
         operands[0] = ir.u32(element);

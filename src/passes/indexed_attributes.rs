@@ -5,13 +5,28 @@
 
 use super::Old;
 use crate::error::Result;
+use crate::host::{Host, Quirks, Target};
 use crate::info::Info;
-use crate::ir::{Attribute, Builder, Opcode, Patch, Relation, Type, Value};
+use crate::ir::{
+    Attribute, AttributeMask, Builder, Layout, Opcode, Patch, Program, Relation, Stage, Type, Value,
+};
 
 pub fn is_needed(info: &Info) -> bool {
     info.loads_indexed_attributes
         || info.stores_indexed_attributes
         || info.uses_any(&[Opcode::LoadPatchIndexed, Opcode::StorePatchIndexed])
+}
+
+/// Whether the back end can take the program's indexed accesses as they are, in less time and space.
+pub fn suits_back_end(program: &Program, info: &Info, host: &Host) -> bool {
+    let Layout { stage, inputs, outputs, .. } = *program.layout();
+    matches!(host.target, Target::Spirv { .. })
+        && !host.quirks.contains(Quirks::POSITION_IN_BLOCK)
+        && stage != Stage::Vertex
+        && (stage == Stage::TessControl
+            || !info.uses_any(&[Opcode::LoadOutputIndexed, Opcode::StoreAttributeIndexed]))
+        && !info.uses_any(&[Opcode::LoadPatchIndexed, Opcode::StorePatchIndexed])
+        && ((inputs | outputs) - AttributeMask::OF_VERTEX).is_empty()
 }
 
 pub fn lower_indexed_attributes(ir: &mut Builder, old: Old) -> Result<Value> {

@@ -94,7 +94,10 @@ impl Passes {
     ) -> Result<Unit<'a>> {
         let mut unit = self.unit(program, info);
         unit.scale_resolution(context)?;
-        if indexed_attributes::is_needed(info) {
+        if indexed_attributes::is_needed(info)
+            && (!indexed_attributes::suits_back_end(program, info, context.host)
+                || unit.changes_varyings(context))
+        {
             unit.rewrite(indexed_attributes::lower_indexed_attributes)?;
         }
         unit.fit_to_pipeline(context)?;

@@ -32,9 +32,9 @@ pub(super) struct Inputs {
     /// By [`port_of`]. Only those of loaded attributes are current.
     ports: [Port; 64],
     /// The attributes that come through a port. The rest are other built-in values, or read as their default.
-    supplied: AttributeMask,
+    pub supplied: AttributeMask,
     /// The vertices that can be loaded, or 0 if there is only one.
-    vertices: u32,
+    pub vertices: u32,
     builtins: SmallVec<[(BuiltIn, Id); 8]>,
 }
 
@@ -46,6 +46,13 @@ impl Default for Inputs {
             vertices: 0,
             builtins: SmallVec::new(),
         }
+    }
+}
+
+impl Inputs {
+    /// The variable of a port that supplies attributes.
+    pub fn variable(&self, port: usize) -> Id {
+        self.ports[port].variable
     }
 }
 

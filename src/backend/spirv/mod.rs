@@ -6,6 +6,7 @@
 mod arithmetic;
 mod control;
 mod feedback;
+mod indexed;
 mod inputs;
 mod invocations;
 mod memory;
@@ -59,6 +60,7 @@ impl Emitter {
             feedback: job.feedback,
             bindings: job.bindings,
             failure: None,
+            accessors: indexed::Accessors::default(),
             module,
             flow,
             inputs,
@@ -101,6 +103,7 @@ struct Writer<'a> {
     bindings: &'a BindingTable,
     /// The first thing that could not be emitted. Writing goes on, and the result is dropped.
     failure: Option<Error>,
+    accessors: indexed::Accessors,
     module: &'a mut Module,
     flow: &'a mut control::Flow,
     inputs: &'a mut inputs::Inputs,
@@ -159,6 +162,7 @@ impl Writer<'_> {
             }
         }
         self.end_function();
+        self.write_accessors();
     }
 
     /// Writes an instruction that is more than one row of a table.
@@ -202,12 +206,11 @@ impl Writer<'_> {
             StoreColor => self.outputs.hold(outputs::color_word(inst.imm), id(a)),
             StoreDepth => self.store_depth(a),
             StoreSampleMask => self.store_sample_mask(a),
-            LoadAttributeIndexed
-            | LoadOutputIndexed
-            | StoreAttributeIndexed
-            | LoadPatchIndexed
-            | StorePatchIndexed => {
-                self.refuse("an indexed attribute that no pass has lowered");
+            LoadAttributeIndexed | LoadOutputIndexed | StoreAttributeIndexed => {
+                self.access_indexed(result, inst)
+            }
+            LoadPatchIndexed | StorePatchIndexed => {
+                self.refuse("an indexed patch word that no pass has lowered")
             }
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
                 self.interpolate(result, inst)

@@ -69,6 +69,15 @@ impl Default for Outputs {
 }
 
 impl Outputs {
+    /// The variable of a declared vector, or of the point size.
+    pub fn variable(&self, vector: usize) -> Id {
+        if vector == POINT_SIZE {
+            self.scalars[usize::from(Attribute::PointSize.word() % 4)]
+        } else {
+            self.vectors[vector]
+        }
+    }
+
     #[inline]
     pub fn hold(&mut self, word: u8, value: Id) {
         let (vector, component) = (usize::from(word / 4), word % 4);

@@ -33,8 +33,8 @@ impl Unit<'_> {
         self.rewrite_if(ScaleTexels::of(self.info()))
     }
 
-    /// Runs those of the other passes that have something to do: with the default state, usually none. Every access
-    /// must name its attribute.
+    /// Runs those of the other passes that have something to do: with the default state, usually none. If it
+    /// [changes varyings](Self::changes_varyings), every access must name its attribute.
     pub(super) fn fit_to_pipeline(&mut self, context: Context) -> Result<()> {
         let stage = self.info().stage;
         match stage {
@@ -62,6 +62,14 @@ impl Unit<'_> {
             ));
         }
         self.rewrite_if(Rasterizer::of(self.program(), self.info(), context))
+    }
+
+    /// Whether fitting to the pipeline changes an input, or an output of a control program.
+    pub(super) fn changes_varyings(&self, context: Context) -> bool {
+        let (program, info) = (self.program(), self.info());
+        Inputs::of(info, context).is_some()
+            || FitVaryings::of(program, info, context).is_some()
+            || program.layout().passthrough.is_some()
     }
 
     /// Drops the outputs that are not passed on, and gives inputs that are not passed in their defaults.

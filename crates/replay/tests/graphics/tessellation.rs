@@ -18,7 +18,7 @@ fn patch(levels: [f32; 6], control: &str, evaluation: &str) -> Scene {
     let header = Header::new(Stage::TessControl)
         .with_threads_per_primitive(INVOCATIONS)
         .with_patch_words(16)
-        .with_outputs(0x80, 8);
+        .with_outputs(0x80, 7);
     let levels: String = (0..)
         .zip(levels)
         .map(|(n, level)| format!("FADD R0, RZ, {level:?}; AST.P a[{:#x}], R0\n", 4 * n))
@@ -32,8 +32,11 @@ fn patch(levels: [f32; 6], control: &str, evaluation: &str) -> Scene {
         {evaluation}
         AST.128 a[0x70], R0; AST.128 a[0x90], R4; EXIT"
     );
-    let shaders =
-        [maxwell(header, &control), maxwell(Header::new(Stage::TessEval), &evaluation), show_flat()];
+    let shaders = [
+        maxwell(header, &control),
+        maxwell(Header::new(Stage::TessEval).with_inputs(0x80, 7), &evaluation),
+        show_flat(),
+    ];
     let mut scene = Scene::new(shaders).vertices(Topology::Patches, &[[0.0; 4]; 5]);
     scene.machine.state.tessellation.domain = Domain::Quads;
     scene
@@ -111,6 +114,25 @@ fn patch_words_are_indexed_and_lie_apart_from_those_of_vertices() {
         1,
         [2.0, 100.0, 107.0, 0.0],
     );
+}
+
+#[test]
+fn indices_reach_the_declared_words_of_any_vertex_and_no_others() {
+    // Invocation n stores n in word n % 8, where the last is not declared, and then copies its mirror image's word.
+    let clear: String = (0..7).map(|word| format!("AST a[{:#x}], RZ\n", 0x80 + 4 * word)).collect();
+    let control = format!(
+        "{clear} LOP.AND R1, R10, 7; SHL R1, R1, 2; AL2P.O R2, R1, 0x80; AST.PHYS a[R2], R11
+        IADD R4, -R10, 31; IADD R4, R4, R12; IADD R1, -R1, 0x1c; AL2P.O R2, R1, 0x80
+        ALD.O.PHYS R5, a[R2], R4; AST.PHYS a[R2], R5"
+    );
+    let load = |(dest, vertex, word): (&str, u32, u32)| {
+        format!(
+            "MOV R9, c[0x2][0x0]; AL2P R9, R9, {:#x}; MOV R8, {vertex}; ALD.PHYS {dest}, a[R9], R8\n",
+            0x80 + 4 * word
+        )
+    };
+    let evaluation = [("R4", 13, 5), ("R5", 13, 2), ("R6", 23, 7), ("R7", 23, 0)].map(load).concat();
+    check(&control, &evaluation, 2, [13.0, 18.0, 0.0, 8.0]);
 }
 
 #[test]

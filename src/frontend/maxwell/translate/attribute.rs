@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     Al2p, Ald, Ast, Instruction, IsbeRegion, Isberd, Out, OutOp, Pred, Reg, decode,
 };
-use crate::ir::{Attribute, OutputTopology, Patch, Stage, Value, expr};
+use crate::ir::{Attribute, AttributeMask, OutputTopology, Patch, Stage, Value, expr};
 
 const STREAMS: u32 = 4;
 
@@ -148,17 +148,21 @@ impl Translator<'_> {
     /// Lets indexed loads reach the inputs that the header declares.
     pub(super) fn declare_indexed_inputs(&mut self) {
         if self.ir.layout().inputs.is_empty() {
-            let stage = self.stage();
-            let is_indexable =
-                |attribute: &Attribute| attribute.is_of_vertex() && attribute.is_input_of(stage);
-            self.ir.layout_mut().inputs = self.header.inputs().iter().filter(is_indexable).collect();
+            let mut inputs = self.header.inputs() & AttributeMask::OF_VERTEX;
+            match self.stage() {
+                Stage::Vertex => {
+                    inputs = inputs.iter().filter(|input| input.is_input_of(Stage::Vertex)).collect()
+                }
+                Stage::Fragment => inputs.remove(Attribute::PointSize),
+                _ => {}
+            }
+            self.ir.layout_mut().inputs = inputs;
         }
     }
 
     fn declare_indexed_outputs(&mut self) {
         if self.ir.layout().outputs.is_empty() {
-            self.ir.layout_mut().outputs =
-                self.header.outputs().iter().filter(|output| output.is_of_vertex()).collect();
+            self.ir.layout_mut().outputs = self.header.outputs() & AttributeMask::OF_VERTEX;
         }
     }
 

@@ -9,7 +9,9 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     ConditionCode, Ipa, IpaLocation, IpaOp, Kil, PixelQuery, Pixld, Pred, Reg,
 };
-use crate::ir::{Attribute, Inst, Interpolation, Opcode, Relation, Stage, SystemValue, Type, Value};
+use crate::ir::{
+    Attribute, AttributeMask, Inst, Interpolation, Opcode, Relation, Stage, SystemValue, Type, Value,
+};
 
 const INVERSE_W: Attribute = Attribute::Position(3);
 
@@ -21,6 +23,8 @@ const OFFSET_FRACTION_BITS: u32 = 12;
 pub(super) struct FragmentState {
     /// One bit for each vector of attributes whose interpolation is in the layout.
     declared: u64,
+    /// Whether an index can reach linear inputs, and ones with perspective.
+    indexed_modes: Option<[bool; 2]>,
     /// The offset that `PIXLD.OFFSET` gave last, and its sample.
     sample_offset: Option<(Value, Value)>,
 }
@@ -259,15 +263,10 @@ impl Translator<'_> {
         op: IpaOp,
         location: Location,
     ) -> Result<(Value, Interpolation)> {
-        self.declare_indexed_inputs();
-        let inputs = self.ir.layout().inputs;
-        let (mut has_linear, mut has_perspective) = (false, false);
-        for attribute in inputs.iter() {
-            let interpolation = self.declare_interpolation(attribute, IpaOp::Multiply)?;
-            has_perspective |= interpolation == Interpolation::Perspective;
-            has_linear |=
-                interpolation == Interpolation::Linear && !matches!(attribute, Attribute::Position(_));
-        }
+        let [has_linear, has_perspective] = match self.fragment.indexed_modes {
+            Some(modes) => modes,
+            None => self.declare_indexed_interpolation()?,
+        };
         if op == IpaOp::Pass && has_linear && has_perspective {
             return Ok((self.choose_input(word, op, location, true)?, Interpolation::Linear));
         }
@@ -276,6 +275,18 @@ impl Translator<'_> {
             _ => self.choose_input(word, op, location, false)?,
         };
         Ok((value, if has_perspective { Interpolation::Perspective } else { Interpolation::Linear }))
+    }
+
+    fn declare_indexed_interpolation(&mut self) -> Result<[bool; 2]> {
+        self.declare_indexed_inputs();
+        let mut modes = [false; 2];
+        for attribute in (self.ir.layout().inputs - AttributeMask::POSITION).iter() {
+            let interpolation = self.declare_interpolation(attribute, IpaOp::Multiply)?;
+            modes[0] |= interpolation == Interpolation::Linear;
+            modes[1] |= interpolation == Interpolation::Perspective;
+        }
+        self.fragment.indexed_modes = Some(modes);
+        Ok(modes)
     }
 
     /// Selects among all declared inputs. With `divides`, those with perspective are multiplied by `1 / w`.
