@@ -143,6 +143,10 @@ impl Writer<'_> {
         };
         let ty = self.module.ty(inst.ty);
         self.module.define(result, op, ty, [id(inst.args[0])]);
+        if op == Op::FConvert {
+            // Otherwise Mesa drops a narrowing that is widened again, and its rounding with it.
+            self.module.precise.push(result);
+        }
     }
 
     pub(super) fn multiply_add(&mut self, result: Id, inst: &Inst) {

@@ -50,7 +50,23 @@ impl Builder {
         if let Some(simpler) = self.simplify(&mut inst) { simpler } else { self.number(inst) }
     }
 
-    /// The same for one whose operands are all constants.
+    /// Appends a pure instruction on well-typed operands that is likely to end up dead, and so is not worth
+    /// folding or numbering. One that starts with a constant, or has 0 as its second operand, is folded all the same.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn tentative<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        imm: u32,
+        operands: [Value; N],
+    ) -> Value {
+        if operands[0].is_constant() || self.as_constant(operands[1]) == Some(0) {
+            return self.instruction(opcode, ty, imm, &{ operands });
+        }
+        self.code.push(Inst::new(opcode, ty, imm, operands))
+    }
+
+    /// As [`fold`](Self::fold), for an instruction whose operands are all constants.
     #[inline(never)]
     pub(super) fn fold_constants(&mut self, inst: Inst) -> Value {
         self.evaluate(inst).unwrap_or_else(|| self.fold(inst))
@@ -232,12 +248,14 @@ impl Builder {
     }
 
     /// If one of two integers is a negation: the other, and what is negated.
-    #[inline]
+    #[inline(always)]
     fn beside_negation(&self, a: Value, b: Value) -> Option<(Value, Value)> {
-        let negated = |value| self.matches(value, Opcode::INeg).map(|[original]| original);
+        let negated =
+            |value| Some(self.def(value)).filter(|def| def.opcode == Opcode::INeg).map(|def| def.args[0]);
         negated(b).map(|original| (a, original)).or_else(|| Some((b, negated(a)?)))
     }
 
+    #[inline]
     fn simplify_add(&mut self, a: Value, b: Value) -> Option<Value> {
         let Some(addend) = self.as_constant(b) else {
             let (other, negated) = self.beside_negation(a, b)?;

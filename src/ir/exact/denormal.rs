@@ -5,7 +5,9 @@ use crate::ir::{Builder, Relation, Value, expr};
 
 /// `a`, or a zero of its sign if it is denormal.
 pub(crate) fn flush(ir: &mut Builder, a: Value) -> Value {
-    expr!(ir, select({ is_tiny(ir, a) }, fmul(a, constant({ a.ty() }, { 0 })), a))
+    // The product underflows. Drivers would fold one with zero, and lose the sign.
+    let least = ir.constant(a.ty(), Format::of(a.ty()).least_normal());
+    expr!(ir, select({ is_tiny(ir, a) }, fmul(a, least), a))
 }
 
 /// Whether `a` is zero or denormal.
@@ -21,7 +23,10 @@ pub(crate) fn lift(ir: &mut Builder, a: Value, b: Value) -> [Value; 2] {
     let lift = lift_bit(ir, a, b);
     [a, b].map(|float| {
         let bits = ir.bits_of(float);
-        expr!(ir, bitcast({ float.ty() }, select(is_zero(shl(bits, 1)), bits, or(bits, lift))))
+        // Any fraction but 0 carries into the exponent. Drivers turn a plain test for 0 into one of floats.
+        let carried =
+            expr!(ir, iadd(bits, constant({ bits.ty() }, { Format::of(float.ty()).least_normal() - 1 })));
+        expr!(ir, bitcast({ float.ty() }, or(bits, and(carried, lift))))
     })
 }
 

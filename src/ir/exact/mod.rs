@@ -1,11 +1,13 @@
-//! Float operations that hosts lack, made of integer instructions: directed rounding, and denormals on a host that
+//! Float operations that hosts lack, made of those that they have: directed rounding, and denormals on a host that
 //! flushes them. The results are IEEE 754's.
 
+mod adjusted;
 mod arithmetic;
 mod denormal;
 mod unpacked;
 mod wide;
 
+pub(crate) use adjusted::{adjusted_add, adjusted_pack_half};
 pub(crate) use arithmetic::{add, convert, fused_multiply_add, integer_to_float, multiply, pack_half};
 pub(crate) use denormal::{flush, is_tiny, lift, lift_alone, lifted_min_max, saturate};
 pub(crate) use unpacked::Unpacked;

@@ -64,12 +64,22 @@ fn floats_change_width() {
     check("F2F.F64.F32 R6, R0", &single_rows(), |[a, ..]| f64::from(f32::from_bits(a)));
     check("F2F.F32.F64 R6, R0", &number_rows(), |[a, b, ..]| double(a, b) as f32);
     check("F2F.F16.F64 R6, R0", &number_rows(), |[a, b, ..]| Halves([to_half("", double(a, b)), 0]));
+    // Drivers drop such a pair unless it is marked, and DXIL has no mark that reaches them.
+    check_on(&[Host::DESKTOP], "F2F.F32.F64 R6, R0; F2F.F64.F32 R6, R6", &number_rows(), |[a, b, ..]| {
+        f64::from(double(a, b) as f32)
+    });
     check_denormals("F2F.FTZ.F32.F32 R6, R0", &words(), |[a, ..]| flushed(f32::from_bits(a)));
     check_denormals("F2F.F64.F32 R6, R0", &words(), |[a, ..]| f64::from(f32::from_bits(a)));
     for direction in DIRECTIONS {
         check(&format!("F2F.F32.F64{direction} R6, R0"), &number_rows(), |[a, b, ..]| {
             to_single(direction, double(a, b), 0.0)
         });
+        let tiny = double_rows(
+            [1e-300, 1e-45, 1e-39, 1.175_494_3e-38, 2e-38].map(|size| [[size; 3], [-size; 3]]).concat(),
+        );
+        let narrowed = |[a, b, ..]: Row| to_single(direction, double(a, b), 0.0);
+        check(&format!("F2F.F32.F64{direction} R6, R0"), &tiny, narrowed);
+        check(&format!("F2F.FTZ.F32.F64{direction} R6, R0"), &tiny, |row| flushed(narrowed(row)));
         check(&format!("F2F.F16.F32{direction} R6, R0"), &[single_rows(), words()].concat(), |[a, ..]| {
             Halves([to_half(direction, f32::from_bits(a).into()), 0])
         });

@@ -120,17 +120,23 @@ fn comparisons_and_flags_know_nan() {
 
 #[test]
 fn singles_round_in_each_direction() {
+    let hosts = with_exact_denormals(careful_hosts());
     for direction in DIRECTIONS {
         let sum = |a, b| {
             let (sum, error) = exact_sum(direction, a, b);
             to_single(direction, sum, error)
         };
         let run = |text: &str, model: &dyn Fn([f64; 6]) -> f32| {
-            check_on(&careful_hosts(), &text.replace('#', direction), &scattered(), |row| {
+            check_on(&hosts, &text.replace('#', direction), &scattered(), |row| {
                 model(singles(row).map(f64::from))
             });
         };
+        check_singles(&format!("FADD.FTZ{direction} R6, R0, R1"), |[a, b, ..]| sum(a.into(), b.into()));
         run("FADD# R6, R0, -R1", &|[a, b, ..]| sum(a, -b));
+        run(&outnumbered("FADD# R6, R0, R1", ".FTZ"), &|[a, b, ..]| sum(a, b));
+        run("FADD.FTZ# R6, R0, R1", &|[a, b, ..]| {
+            flushed(sum(flushed(a as f32).into(), flushed(b as f32).into()))
+        });
         run("FMUL.M2# R6, R0, R1", &|[a, b, ..]| to_single(direction, 2.0 * a * b, 0.0));
         run("FFMA# R6, R0, R1, R2", &|[a, b, c, ..]| sum(a * b, c));
         run("FFMA.FTZ# R6, R0, R1, R2", &|floats| {
@@ -158,10 +164,12 @@ fn each_instruction_has_its_own_denormal_mode() {
     ];
     for (text, model) in models {
         let (keeping, flushing) = (text.replace('#', ""), text.replace('#', ".FTZ"));
-        for text in [outnumbered(&keeping, ".FTZ"), keeping] {
+        for text in
+            [outnumbered(&keeping, ".FTZ"), format!("{keeping}\n{}", outnumbered("", ".FTZ")), keeping]
+        {
             check_denormals(&text, &tiny(), |row| model(singles(row)));
         }
-        for text in [outnumbered(&flushing, ""), flushing] {
+        for text in [outnumbered(&flushing, ""), format!("{flushing}\n{}", outnumbered("", "")), flushing] {
             check_denormals(&text, &tiny(), |row| model(singles(row).map(flushed)).map(flushed));
         }
     }

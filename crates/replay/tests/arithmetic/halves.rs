@@ -47,6 +47,8 @@ fn halves_flush_only_when_asked() {
     let sum = |[a, b, ..]: [f64; 6]| flush(flush(a) + flush(b));
     check_lanes("HADD2.FTZ R6, R0, R1", sum);
     check_lanes("HADD2.FTZ R6, R0, R1; HMUL2 R8, R0, R1", sum);
+    check_lanes("HMUL2 R8, R0, R1; HADD2.FTZ R6, R0, R1", sum);
+    check_lanes(&("HMUL2.FTZ R8, R0, R1\n".repeat(20) + "HADD2 R6, R0, R1"), |[a, b, ..]| a + b);
     check_lanes("HMUL2.FMZ R6, R0, R1", |[a, b, ..]| {
         if flush(a) == 0.0 || flush(b) == 0.0 { 0.0 } else { flush(from_half(to_half("", a * b))) }
     });

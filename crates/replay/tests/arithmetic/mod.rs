@@ -79,9 +79,12 @@ fn check<T: Expected>(text: &str, rows: &[Row], model: impl Fn(Row) -> T) {
 /// The same, for results that depend on 32-bit denormals, which a device may not be able to choose about.
 #[track_caller]
 fn check_denormals<T: Expected>(text: &str, rows: &[Row], model: impl Fn(Row) -> T) {
-    let mut hosts = hosts();
+    check_on(&with_exact_denormals(hosts()), text, rows, model);
+}
+
+fn with_exact_denormals(mut hosts: Vec<Host>) -> Vec<Host> {
     hosts.iter_mut().for_each(|host| host.quirks |= Quirks::OWN_DENORMALS);
-    check_on(&hosts, text, rows, model);
+    hosts
 }
 
 #[track_caller]

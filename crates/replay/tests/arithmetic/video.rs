@@ -56,6 +56,14 @@ fn first_and_second_operations_are_exact() {
 
 #[test]
 fn products_scale_and_saturate() {
+    check(
+        "VMAD.U32.U32.SAT R6, R0, R1, -R2; VMAD.U32.U32.SHR_15.SAT R7, -R0, R1, R2",
+        &words(),
+        |[a, b, c, ..]| {
+            let difference = extend(a, false) * extend(b, false) - extend(c, true);
+            [difference, -difference >> 15].map(|number| clamp(number, 32, true) as u32)
+        },
+    );
     for (formats, operands, parts) in SOURCES {
         let signed = parts[0].2 || parts[1].2;
         let text =

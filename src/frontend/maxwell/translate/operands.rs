@@ -49,14 +49,8 @@ impl Translator<'_> {
 
     /// A register and the next as one 64-bit scalar.
     pub fn reg_pair(&mut self, reg: Reg, ty: Type) -> Value {
-        let words = [self.reg(reg), self.reg(reg.offset(1))];
-        self.join_words(ty, words)
-    }
-
-    /// A low and a high word as one 64-bit scalar.
-    pub fn join_words(&mut self, ty: Type, words: [Value; 2]) -> Value {
-        let words = self.ir.construct(&words);
-        self.ir.bitcast(ty, words)
+        let (low, high) = (self.reg(reg), self.reg(reg.offset(1)));
+        self.ir.join_words(ty, low, high)
     }
 
     /// Writes 64 bits to a register and the next.

@@ -5,7 +5,7 @@ use super::shift::funnel_left;
 use super::{Translator, U32};
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{HalfSelect, Iadd, Iadd3, Iscadd, Lea, Reg, SumShift};
-use crate::ir::{Builder, Relation, Value, expr};
+use crate::ir::{Builder, Immediate, Opcode, Relation, Type, Value, expr};
 
 /// `a + b + carry_in`. To subtract, the adder inverts `b`, and a carry that is not given counts as set.
 #[derive(Clone, Copy)]
@@ -19,34 +19,48 @@ pub(super) struct Addition {
 
 impl Addition {
     /// At most one term is `negated`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(ir: &mut Builder, terms: [Value; 2], negated: [bool; 2], carry_in: Option<Value>) -> Self {
         let [a, b] = if negated[0] { [terms[1], terms[0]] } else { terms };
         let subtracts = negated[0] | negated[1];
-        let partial = if subtracts { ir.isub(a, b) } else { ir.iadd(a, b) };
         let sum = match carry_in {
-            None => partial,
-            Some(carry) if subtracts => expr!(ir, iadd(partial, select(carry, 0, 0xffff_ffff))),
-            Some(carry) => expr!(ir, iadd(partial, one_if(U32, carry))),
+            None if subtracts => ir.isub(a, b),
+            None => ir.iadd(a, b),
+            Some(carry) => with_carry(ir, [a, b], subtracts, carry),
         };
         Self { a, b, subtracts, carry_in, sum }
     }
 
+    #[inline]
     fn carry(self, ir: &mut Builder) -> Value {
         // With a carry, the two sides may also be equal.
         let (left, right) = (self.a, if self.subtracts { self.b } else { self.sum });
         let Some(carry_in) = self.carry_in else {
             let relation = if self.subtracts { Relation::GREATER_EQUAL } else { Relation::GREATER };
-            return ir.ucompare(relation, left, right);
+            return ir.tentative(Opcode::UCompare, Type::BOOL, relation.pack(), [left, right]);
         };
         expr!(ir, logical_or(uless(right, left), logical_and(carry_in, equal(left, right))))
     }
 
+    #[inline]
     pub fn flags(self, ir: &mut Builder) -> Flags {
         let b = if self.subtracts { ir.not(self.b) } else { self.b };
         let carries = [self.carry(ir), ir.bool(false)];
         Flags { zero: self.sum, sign: self.sum, terms: [self.a, b], carries }
     }
+}
+
+/// `a + b + carry`, or `a + !b + carry`. Most are the high word of an address, and die when that is traced.
+fn with_carry(ir: &mut Builder, [a, b]: [Value; 2], subtracts: bool, carry: Value) -> Value {
+    let (opcode, if_set, if_clear) =
+        if subtracts { (Opcode::ISub, 0, u32::MAX) } else { (Opcode::IAdd, 1, 0) };
+    let partial = match ir.as_constant(a) {
+        Some(0) if !subtracts => b,
+        _ => ir.tentative(opcode, U32, 0, [a, b]),
+    };
+    let choice = [carry, ir.u32(if_set), ir.u32(if_clear)];
+    let choice = ir.tentative(Opcode::Select, U32, 0, choice);
+    ir.tentative(Opcode::IAdd, U32, 0, [partial, choice])
 }
 
 /// What an instruction does with the adder's result.
@@ -91,12 +105,12 @@ impl Translator<'_> {
     }
 
     pub(super) fn iadd3(&mut self, i: Iadd3) -> Result<()> {
-        let words = [self.reg(i.a()), self.operand(i.b()), self.reg(i.c())];
-        let mut terms = [(i.half_a(), 0), (i.half_b(), 1), (i.half_c(), 2)].map(|(half, index)| match half {
-            HalfSelect::Whole => words[index],
-            HalfSelect::Low => self.ir.field(words[index], 0, 16, false),
-            HalfSelect::High => self.ir.field(words[index], 16, 16, false),
-        });
+        let mut terms = [self.reg(i.a()), self.operand(i.b()), self.reg(i.c())];
+        for (term, half) in terms.iter_mut().zip([i.half_a(), i.half_b(), i.half_c()]) {
+            if half != HalfSelect::Whole {
+                *term = self.ir.field(*term, if half == HalfSelect::High { 16 } else { 0 }, 16, false);
+            }
+        }
         let mut negated = [i.neg_a(), i.neg_b(), i.neg_c()];
         let is_shifted = i.shift() != SumShift::None;
         if is_shifted && i.extended() && (negated[0] || negated[1]) {
@@ -156,7 +170,7 @@ impl Translator<'_> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn write_sum(&mut self, dest: Reg, addition: Addition, mode: SumMode) {
         let mut sum = addition.sum;
         if mode.sets_cc || mode.saturate {

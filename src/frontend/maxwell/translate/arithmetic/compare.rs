@@ -1,6 +1,6 @@
 //! Comparisons, and the instructions that choose by one.
 
-use super::denormals::Treatment;
+use super::denormals::{Treatment, Work};
 use super::flags::Flags;
 use super::{F32, Translator};
 use crate::frontend::maxwell::isa::{
@@ -102,7 +102,7 @@ impl Translator<'_> {
 
     pub(super) fn fmnmx(&mut self, i: Fmnmx) {
         let floats = [self.single(i.a(), i.neg_a(), i.abs_a()), self.single(i.b(), i.neg_b(), i.abs_b())];
-        let treatment = self.denormal_treatment(F32, i.ftz());
+        let treatment = self.denormal_treatment(F32, i.ftz(), Work::Ordering);
         let [a, b] = treatment.flushed(self.ir, floats);
         let result = self.min_or_max(i.wants_min(), |ir, wants_min| {
             if let Some(clamped) =
@@ -177,7 +177,7 @@ impl Translator<'_> {
 
     #[inline]
     pub(super) fn compare_floats(&mut self, compare: FloatCompare, floats: [Value; 2], ftz: bool) -> Value {
-        let [a, b] = match self.denormal_treatment(floats[0].ty(), ftz) {
+        let [a, b] = match self.denormal_treatment(floats[0].ty(), ftz, Work::Ordering) {
             Treatment::Keep => exact::lift(self.ir, floats[0], floats[1]),
             treatment => treatment.flushed(self.ir, floats),
         };

@@ -1,7 +1,7 @@
 //! Conversions. A half travels as a single, so that converting needs no 16-bit types.
 
-use super::denormals::Treatment;
-use super::float::{FloatMode, finish, with_sign};
+use super::denormals::{Treatment, Work};
+use super::float::{finish, with_sign};
 use super::ranged::{Range, Ranged};
 use super::{F32, Translator, U32};
 use crate::frontend::maxwell::isa::{self, F2f, F2i, FloatFormat, I2f, I2i, IntFormat, Operand, Reg};
@@ -21,34 +21,45 @@ macro_rules! float_source {
 impl Translator<'_> {
     pub(super) fn f2f(&mut self, i: F2f) {
         use FloatFormat as F;
-        let (source, rounding) = (float_source!(self, i), i.rounding());
-        let mode = FloatMode::new(i.ftz(), rounding, i.saturate());
+        let (source, ftz) = (float_source!(self, i), i.ftz());
+        let mut rounding = Rounding::from(i.rounding());
         let (result, treatment) = match (i.dest_format(), i.source_format()) {
             (dest, from) if dest == from && i.to_integer() => {
-                (self.whole_number(source, from, rounding, i.ftz()), Treatment::Native)
+                rounding = Rounding::NearestEven;
+                (self.whole_number(source, from, i.rounding(), ftz), Treatment::Native)
             }
-            (F::F32, F::F32) if i.ftz() => (source, Treatment::Flush),
-            (F::F32, F::F32) => (source, Treatment::Keep),
-            (F::F16, F::F16) | (F::F32, F::F16) | (F::F64, F::F64) => (source, Treatment::Native),
+            (F::F32, F::F32) => (source, if ftz { Treatment::Flush } else { Treatment::Keep }),
+            (F::F32, F::F64) => self.narrowed(source, rounding, ftz),
+            (F::F64, F::F32) => (self.widened(source, ftz), Treatment::Native),
             (F::F64, F::F16) => (self.ir.fconvert(F64, source), Treatment::Native),
-            (F::F64, F::F32) => {
-                let treatment = self.denormal_treatment(F32, i.ftz());
-                let [source] = treatment.flushed(self.ir, [source]);
-                (convert(self.ir, F64, source, Rounding::NearestEven, treatment), Treatment::Native)
-            }
-            (F::F32, F::F64) => {
-                let treatment = self.rounding_treatment(F32, mode);
-                (convert(self.ir, F32, source, rounding.into(), treatment), treatment)
-            }
-            (F::F16, F::F32) if i.ftz() && rounding != isa::Rounding::NearestEven => {
-                (source, Treatment::Flush)
-            }
-            (F::F16, _) => (source, Treatment::Keep),
+            // Only these two directions tell a denormal single from zero.
+            (F::F16, F::F32) if matches!(rounding, Rounding::Down | Rounding::Up) => (
+                if ftz { exact::flush(self.ir, source) } else { exact::lift_alone(self.ir, source) },
+                Treatment::Native,
+            ),
+            _ => (source, Treatment::Native),
         };
         // Rounding never crosses 0 or 1, so a half can be saturated before it is narrowed.
         let result = finish(self.ir, result, treatment, i.saturate());
-        let rounding = if i.source_format() == F::F16 { Rounding::NearestEven } else { rounding.into() };
         self.write_converted(i.dest(), i.dest_format(), result, rounding, i.sets_cc());
+    }
+
+    /// A single as a double.
+    fn widened(&mut self, single: Value, ftz: bool) -> Value {
+        match self.denormal_treatment(F32, ftz, Work::Rounding) {
+            Treatment::Keep => exact::convert(self.ir, F64, single, Rounding::NearestEven),
+            treatment => expr!(self.ir, fconvert(F64, { treatment.flushed(self.ir, [single])[0] })),
+        }
+    }
+
+    /// A double as a single, and what is still to be done about a denormal.
+    fn narrowed(&mut self, double: Value, rounding: Rounding, ftz: bool) -> (Value, Treatment) {
+        let treatment = self.rounding_treatment(F32, rounding, ftz);
+        if rounding == Rounding::NearestEven && treatment != Treatment::Keep {
+            (self.ir.fconvert(F32, double), treatment)
+        } else {
+            (exact::convert(self.ir, F32, double, rounding), treatment)
+        }
     }
 
     pub(super) fn f2i(&mut self, i: F2i) {
@@ -99,7 +110,7 @@ impl Translator<'_> {
         };
         if i.neg_b() {
             // Integers have no negative zero.
-            float = expr!(ir, fsub(constant(ty, { 0 }), float));
+            float = expr!(ir, select(is_zero(integer), float, fneg(float)));
         } else if (rounding, signed, integer.ty(), ty) == (Rounding::Up, false, U32, F32) {
             self.note_rounded_up(float, integer);
         }
@@ -159,7 +170,7 @@ impl Translator<'_> {
     ) -> Value {
         // Only these two directions tell a denormal from zero.
         if format == FloatFormat::F32 && matches!(rounding, isa::Rounding::Down | isa::Rounding::Up) {
-            float = match self.denormal_treatment(F32, ftz) {
+            float = match self.denormal_treatment(F32, ftz, Work::Ordering) {
                 Treatment::Keep => exact::lift_alone(self.ir, float),
                 treatment => treatment.flushed(self.ir, [float])[0],
             };
@@ -186,21 +197,13 @@ impl Translator<'_> {
         }
         let half = match (float.ty(), rounding) {
             (F32, Rounding::NearestEven) => self.ir.pack_half(float),
+            (F32, _) => exact::adjusted_pack_half(self.ir, float, rounding),
             _ => exact::pack_half(self.ir, float, rounding),
         };
         self.set_reg(dest, half);
         if sets_cc {
             expr!(self, set_float_flags({ self.ir.unpack_half(half) }));
         }
-    }
-}
-
-/// A single as a double, or the other way.
-fn convert(ir: &mut Builder, ty: Type, float: Value, rounding: Rounding, treatment: Treatment) -> Value {
-    if rounding == Rounding::NearestEven && treatment != Treatment::Keep {
-        ir.fconvert(ty, float)
-    } else {
-        exact::convert(ir, ty, float, rounding)
     }
 }
 

@@ -1,13 +1,22 @@
 //! Denormals: each guest instruction has its own mode, where a host has one for each width in a whole shader.
 //!
-//! Translation assumes that the instructions agree, as they nearly always do. If they turn out not to, the program
-//! is translated again, with the minority's mode emulated.
+//! The first instruction sets the mode, and the others nearly always agree. A few that don't are emulated where they
+//! stand. If that would cost much, the program is translated again, in the mode that needs the least emulation.
 
 use super::Translator;
 use crate::ir::{Builder, Denormals, Layout, Type, Value, exact};
 
-/// How many times more it costs to keep denormals on a host that flushes them, than the other way round.
-const COST_OF_KEEPING: u32 = 16;
+/// The most that is spent on emulation before the first instruction's mode is called into question.
+const TOLERATED_COST: u32 = 8;
+
+/// What it costs to keep denormals on a host that flushes them, where the other way round costs 1.
+#[derive(Clone, Copy)]
+pub(super) enum Work {
+    /// The operation only compares, or picks a number.
+    Ordering = 1,
+    /// It rounds a result.
+    Rounding = 16,
+}
 
 /// What an instruction must do beyond the host's operation.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,7 +24,7 @@ pub(super) enum Treatment {
     Native,
     /// It flushes by itself.
     Flush,
-    /// It computes without the host's floats. Only for 32 bits.
+    /// It keeps them by working on their bits.
     Keep,
 }
 
@@ -28,22 +37,40 @@ impl Treatment {
 
 #[derive(Clone, Copy, Default)]
 struct Width {
-    /// The host's mode, once the instructions have been found to disagree.
-    settled: Denormals,
+    mode: Denormals,
+    /// Whether `mode` was chosen with the whole program known.
+    is_settled: bool,
+    /// What it would cost to emulate the instructions that keep denormals, and those that flush them.
     keeping: u32,
     flushing: u32,
 }
 
 impl Width {
-    fn is_unsettled(self) -> bool {
-        self.settled == Denormals::Any && self.keeping > 0 && self.flushing > 0
+    /// Whether this translation is to be thrown away.
+    fn is_too_costly(self) -> bool {
+        !self.is_settled
+            && TOLERATED_COST < if self.mode == Denormals::Flush { self.keeping } else { self.flushing }
     }
 
-    fn mode(self) -> Denormals {
-        match (self.settled, self.keeping, self.flushing) {
-            (Denormals::Any, 1.., _) => Denormals::Preserve,
-            (Denormals::Any, _, 1..) => Denormals::Flush,
-            (settled, ..) => settled,
+    fn settled(self) -> Self {
+        let mode = match self.mode {
+            Denormals::Any => Denormals::Any,
+            _ if self.keeping < self.flushing => Denormals::Flush,
+            _ => Denormals::Preserve,
+        };
+        Self { mode, is_settled: true, keeping: 0, flushing: 0 }
+    }
+
+    /// The treatment of the first instruction, or of one that disagrees.
+    #[cold]
+    fn treat(&mut self, wanted: Denormals) -> Treatment {
+        if self.mode == Denormals::Any {
+            self.mode = wanted;
+        }
+        match wanted {
+            _ if self.mode == wanted || self.is_too_costly() => Treatment::Native,
+            Denormals::Flush => Treatment::Flush,
+            _ => Treatment::Keep,
         }
     }
 }
@@ -58,36 +85,32 @@ pub struct DenormalModes {
 impl DenormalModes {
     /// Declares the program's modes in `layout`.
     pub fn declare(self, layout: &mut Layout) {
-        (layout.denormals16, layout.denormals32) = (self.halves.mode(), self.singles.mode());
+        (layout.denormals16, layout.denormals32) = (self.halves.mode, self.singles.mode);
     }
 
-    /// The modes to translate the program again with, if its instructions disagree.
-    pub fn settled(mut self) -> Option<Self> {
-        if !self.halves.is_unsettled() && !self.singles.is_unsettled() {
-            return None;
-        }
-        let mostly_flushes = self.singles.flushing / COST_OF_KEEPING > self.singles.keeping;
-        self.halves.settled = self.halves.mode();
-        self.singles.settled = if mostly_flushes { Denormals::Flush } else { self.singles.mode() };
-        Some(self)
+    /// The modes to translate the program again with, if it must be.
+    pub fn settled(self) -> Option<Self> {
+        (self.halves.is_too_costly() || self.singles.is_too_costly())
+            .then(|| Self { halves: self.halves.settled(), singles: self.singles.settled() })
     }
 }
 
 impl Translator<'_> {
     /// What an operation on floats of type `ty` must do to flush denormals if `ftz`, and otherwise to keep them.
     #[inline]
-    pub(super) fn denormal_treatment(&mut self, ty: Type, ftz: bool) -> Treatment {
+    pub(super) fn denormal_treatment(&mut self, ty: Type, ftz: bool, work: Work) -> Treatment {
         let width = match ty {
             Type::F32 => &mut self.arithmetic.denormals.singles,
             Type::F16 => &mut self.arithmetic.denormals.halves,
             _ => return Treatment::Native,
         };
-        width.flushing += u32::from(ftz);
-        width.keeping += u32::from(!ftz);
-        match (width.settled, ftz) {
-            (Denormals::Preserve, true) => Treatment::Flush,
-            (Denormals::Flush, false) => Treatment::Keep,
-            _ => Treatment::Native,
-        }
+        let wanted = if ftz {
+            width.flushing += 1;
+            Denormals::Flush
+        } else {
+            width.keeping += work as u32;
+            Denormals::Preserve
+        };
+        if width.mode == wanted { Treatment::Native } else { width.treat(wanted) }
     }
 }

@@ -18,18 +18,15 @@ use crate::ir::{Builder, Opcode, Relation, Value, expr};
 /// Added to the bits of a float, it scales by 2^32 and takes off two units in the last place.
 const SCALE_AND_LOWER: u64 = 0x0fff_fffe;
 
-#[derive(Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
-    #[default]
     Rounded,
     Reciprocal,
-    Quotient {
-        dividend: Value,
-    },
+    Quotient { dividend: Value },
 }
 
 /// A value that a step of the sequence has made.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Partial {
     value: Value,
     step: Step,

@@ -81,6 +81,7 @@ impl Translator<'_> {
     }
 
     /// One of [`Flags::carries`].
+    #[inline]
     pub(super) fn carry(&mut self, index: u32) -> Value {
         self.ir.get(self.arithmetic.flags.carries.plus(index))
     }
@@ -130,19 +131,19 @@ impl Translator<'_> {
 
     fn read_flags(&mut self, condition: ConditionCode) -> Value {
         use ConditionCode::*;
-        let [zero, sign, carry, overflow] = self.flags().bits(self.ir);
-        let ir = &mut *self.ir;
+        let (flags, ir) = (self.flags(), &mut *self.ir);
+        let (zero, sign, carry) = (flags.is_zero(ir), flags.is_negative(ir), flags.carries[0]);
         let holds = match condition {
             // Nothing is culled before the host clips, so a primitive is neither accepted nor rejected outright.
             CsmTa | CsmTr | FcsmTa | FcsmTr | CsmMx | FcsmMx | False | True => ir.bool(false),
-            Lt | Geu => expr!(ir, logical_xor(logical_and(sign, logical_not(zero)), overflow)),
+            Lt | Geu => expr!(ir, logical_xor(logical_and(sign, logical_not(zero)), { flags.overflows(ir) })),
             Eq | Neu => expr!(ir, logical_and(zero, logical_not(sign))),
-            Le | Gtu => expr!(ir, logical_xor(sign, logical_or(zero, overflow))),
-            Leu | Gt => expr!(ir, logical_or(logical_xor(sign, overflow), zero)),
+            Le | Gtu => expr!(ir, logical_xor(sign, logical_or(zero, { flags.overflows(ir) }))),
+            Leu | Gt => expr!(ir, logical_or(logical_xor(sign, { flags.overflows(ir) }), zero)),
             Equ | Ne => zero,
-            Ltu | Ge => ir.logical_xor(sign, overflow),
+            Ltu | Ge => expr!(ir, logical_xor(sign, { flags.overflows(ir) })),
             Nan | Num => ir.logical_and(sign, zero),
-            Oft | Off => overflow,
+            Oft | Off => flags.overflows(ir),
             Hs | Lo => carry,
             Sft | Sff => sign,
             Hi | Ls => expr!(ir, logical_and(carry, logical_not(zero))),

@@ -1,7 +1,7 @@
 //! Sums and products of floats.
 
 use super::Translator;
-use super::denormals::Treatment;
+use super::denormals::{Treatment, Work};
 use crate::frontend::maxwell::isa::{
     self, Dadd, Dfma, Dmul, Fadd, Ffma, FlushMode, Fmul, Operand, Reg, Scale,
 };
@@ -102,16 +102,19 @@ impl Translator<'_> {
         negated: [bool; 2],
         mode: FloatMode,
     ) -> Value {
-        let native = |ir: &mut Builder, [a, b]: [Value; 2]| match negated {
+        let ([a, b], ty) = (terms, terms[0].ty());
+        let treatment = self.denormal_treatment(ty, mode.flush != FlushMode::None, Work::Rounding);
+        let ir = &mut *self.ir;
+        let sum = match negated {
+            _ if mode.rounding != isa::Rounding::NearestEven || treatment != Treatment::Native => {
+                treated_sum(ir, terms, negated, mode.rounding.into(), treatment)
+            }
             [false, false] => ir.fadd(a, b),
             [false, true] => ir.fsub(a, b),
             [true, false] => ir.fsub(b, a),
             [true, true] => expr!(ir, fsub(fneg(b), a)),
         };
-        self.float_operation(terms, mode, native, |ir, [a, b], rounding| {
-            let (a, b) = (with_sign(ir, a, negated[0], false), with_sign(ir, b, negated[1], false));
-            exact::add(ir, a, b, rounding)
-        })
+        finish(ir, sum, treatment, mode.saturate)
     }
 
     /// The product of two factors and 2 to the power of `scale`.
@@ -159,7 +162,8 @@ impl Translator<'_> {
         native: impl Fn(&mut Builder, [Value; N]) -> Value,
         emulated: impl FnOnce(&mut Builder, [Value; N], Rounding) -> Value,
     ) -> Value {
-        let treatment = self.rounding_treatment(operands[0].ty(), mode);
+        let treatment =
+            self.rounding_treatment(operands[0].ty(), mode.rounding.into(), mode.flush != FlushMode::None);
         if mode.rounding != isa::Rounding::NearestEven || treatment != Treatment::Native {
             return treated_operation(self.ir, operands, mode, treatment, native, emulated);
         }
@@ -169,10 +173,9 @@ impl Translator<'_> {
 
     /// As [`denormal_treatment`](Self::denormal_treatment). Directed rounding is emulated, whatever the host's mode.
     #[inline]
-    pub(super) fn rounding_treatment(&mut self, ty: Type, mode: FloatMode) -> Treatment {
-        let ftz = mode.flush != FlushMode::None;
-        match mode.rounding {
-            isa::Rounding::NearestEven => self.denormal_treatment(ty, ftz),
+    pub(super) fn rounding_treatment(&mut self, ty: Type, rounding: Rounding, ftz: bool) -> Treatment {
+        match rounding {
+            Rounding::NearestEven => self.denormal_treatment(ty, ftz, Work::Rounding),
             _ if ftz => Treatment::Flush,
             _ => Treatment::Keep,
         }
@@ -200,7 +203,7 @@ impl Translator<'_> {
             }
             _ => [self.ir.u32(0), self.operand(source)],
         };
-        self.join_words(ty, words)
+        self.ir.join_words(ty, words[0], words[1])
     }
 
     /// Writes a result of 32 or 64 bits, and the flags that describe it if `sets_cc`.
@@ -217,7 +220,25 @@ impl Translator<'_> {
     }
 }
 
-/// An operation whose rounding or denormals are not the host's.
+/// A sum whose rounding or denormals are not the host's.
+#[cold]
+fn treated_sum(
+    ir: &mut Builder,
+    terms: [Value; 2],
+    negated: [bool; 2],
+    rounding: Rounding,
+    treatment: Treatment,
+) -> Value {
+    let [a, b] = treatment.flushed(ir, terms);
+    let (a, b) = (with_sign(ir, a, negated[0], false), with_sign(ir, b, negated[1], false));
+    match (treatment, rounding) {
+        (Treatment::Keep, _) => exact::add(ir, a, b, rounding),
+        (_, Rounding::NearestEven) => ir.fadd(a, b),
+        _ => exact::adjusted_add(ir, a, b, rounding),
+    }
+}
+
+/// Another operation whose rounding or denormals are not the host's.
 #[cold]
 fn treated_operation<const N: usize>(
     ir: &mut Builder,

@@ -121,7 +121,7 @@ impl Translator<'_> {
             Instruction::Vmnmx(i) => self.vmnmx(i),
             Instruction::Vshl(i) => self.vshl(i),
             Instruction::Vshr(i) => self.vshr(i),
-            Instruction::Vmad(i) => self.vmad(i)?,
+            Instruction::Vmad(i) => self.vmad(i),
             Instruction::Vset(i) => self.vset(i),
             Instruction::Vsetp(i) => self.vsetp(i),
 

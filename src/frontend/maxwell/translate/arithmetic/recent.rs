@@ -1,14 +1,17 @@
 //! A short memory of how values were made, for recognizing sequences of instructions.
 
+use smallvec::SmallVec;
+
 /// The latest `N` entries. Compilers interleave sequences, but keep each one short.
 pub(super) struct Recent<T, const N: usize> {
-    ring: [T; N],
+    /// It never grows past `N`, and costs nothing until it is used.
+    ring: SmallVec<[T; N]>,
     count: usize,
 }
 
-impl<T: Copy + Default, const N: usize> Default for Recent<T, N> {
+impl<T, const N: usize> Default for Recent<T, N> {
     fn default() -> Self {
-        Self { ring: [T::default(); N], count: 0 }
+        Self { ring: SmallVec::new(), count: 0 }
     }
 }
 
@@ -17,13 +20,18 @@ impl<T, const N: usize> Recent<T, N> {
         self.count == 0
     }
 
+    #[inline]
     pub fn remember(&mut self, entry: T) {
-        self.ring[self.count % N] = entry;
+        match self.ring.get_mut(self.count % N) {
+            Some(oldest) => *oldest = entry,
+            None => self.ring.push(entry),
+        }
         self.count += 1;
     }
 
     /// The entries, latest first.
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        (self.count.saturating_sub(N)..self.count).rev().map(|position| &self.ring[position % N])
+        let ring = &self.ring[..];
+        (self.count.saturating_sub(N)..self.count).rev().map(move |position| &ring[position % N])
     }
 }

@@ -67,7 +67,7 @@ pub(super) fn shift_left(ir: &mut Builder, a: Value, count: Value) -> Value {
 #[inline]
 pub(super) fn shift_right(ir: &mut Builder, a: Value, count: Value, signed: bool) -> Value {
     if signed {
-        let count = if ir.possible_bits(count) < 32 { count } else { expr!(ir, umin(count, 31)) };
+        let count = if is_in_range(ir, count) { count } else { expr!(ir, umin(count, 31)) };
         return ir.sshr(a, count);
     }
     let shifted = ir.ushr(a, count);
@@ -76,7 +76,12 @@ pub(super) fn shift_right(ir: &mut Builder, a: Value, count: Value, signed: bool
 
 #[inline]
 fn zero_if_too_far(ir: &mut Builder, shifted: Value, count: Value) -> Value {
-    if ir.possible_bits(count) < 32 { shifted } else { expr!(ir, select(uless(count, 32), shifted, 0)) }
+    if is_in_range(ir, count) { shifted } else { expr!(ir, select(uless(count, 32), shifted, 0)) }
+}
+
+#[inline]
+fn is_in_range(ir: &Builder, count: Value) -> bool {
+    ir.as_constant(count).unwrap_or_else(|| ir.possible_bits(count)) < 32
 }
 
 /// The high word of `high:low << count`, for a count below 32.

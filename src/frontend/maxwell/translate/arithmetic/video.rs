@@ -3,12 +3,14 @@
 use super::compare::relation;
 use super::ranged::{Range, Ranged};
 use super::{Translator, U32};
-use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     BytesA, BytesB, LaneReduction, Operand, Reg, Vabsdiff, Vabsdiff4, Vadd, VideoOp, VideoPart, VideoScale,
     Vmad, Vmnmx, Vset, Vsetp, Vshl, Vshr,
 };
 use crate::ir::{Value, expr};
+
+/// More bits than `VMAD` keeps of a product after its longest shift.
+const PRODUCT_BITS: u32 = 50;
 
 /// What happens to the result of the first operation.
 #[derive(Clone, Copy)]
@@ -89,7 +91,7 @@ impl Translator<'_> {
         self.write_video(shifted, output!(i));
     }
 
-    pub(super) fn vmad(&mut self, i: Vmad) -> Result<()> {
+    pub(super) fn vmad(&mut self, i: Vmad) {
         let ([a, b], c) = (sources!(self, i), self.reg(i.c()));
         let signed = i.signed_a() || i.signed_b() || i.neg_a() || i.neg_c();
         let shift = match i.scale() {
@@ -98,14 +100,15 @@ impl Translator<'_> {
             VideoScale::Right15 => 15,
         };
         let (ir, wraps) = (&mut *self.ir, shift == 0 && !i.saturate());
-        let product = a.wrapping(wraps).multiply(ir, b).negated_if(ir, i.neg_a());
+        let mut product = a.wrapping(wraps).multiply(ir, b);
+        // A sum can pass 64 bits. Bits above these matter only in that they saturate the result.
+        if i.saturate() && !product.range.fits(PRODUCT_BITS) {
+            product = product.clamp(ir, Range::of(PRODUCT_BITS, true));
+        }
+        let product = product.negated_if(ir, i.neg_a());
         let c = Ranged::field(ir, c, 0, 32, signed).wrapping(wraps).negated_if(ir, i.neg_c());
         let one = Ranged::constant(ir, i.plus_one().into());
         let sum = product.add(ir, c).add(ir, one);
-        // Without saturation, no bit above the 47th matters.
-        if i.saturate() && !sum.range.fits(64) {
-            return Err(self.unsupported("VMAD.SAT of whole words with a result of more than 64 bits"));
-        }
         let shift = ir.u32(shift);
         let result = sum.shift_right(ir, shift);
         let (op, saturate) = (VideoOp::Pass, i.saturate());
@@ -113,7 +116,6 @@ impl Translator<'_> {
             result,
             Output { dest: i.dest(), c: i.c(), op, signed, saturate, sets_cc: i.sets_cc() },
         );
-        Ok(())
     }
 
     pub(super) fn vset(&mut self, i: Vset) {

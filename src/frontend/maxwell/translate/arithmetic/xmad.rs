@@ -3,15 +3,15 @@
 //! Maxwell multiplies quickly only in halves, so compilers spell out each product, and no driver puts it together
 //! again. Here the last instruction of a sequence looks up how its operands were made, and the others end up dead.
 
-use super::Translator;
 use super::add::{Addition, SumMode};
 use super::recent::Recent;
+use super::{Translator, U32};
 use crate::frontend::maxwell::isa::{Xmad, XmadAddend};
-use crate::ir::{Builder, Region, Value, expr};
+use crate::ir::{Builder, Opcode, Region, Value, expr};
 
 bitflags::bitflags! {
     /// The modifiers of an `XMAD`.
-    #[derive(Clone, Copy, PartialEq, Eq, Default)]
+    #[derive(Clone, Copy, PartialEq, Eq)]
     struct Form: u16 {
         const HIGH_A = 1;
         const HIGH_B = 1 << 1;
@@ -42,7 +42,7 @@ impl Form {
 }
 
 /// An `XMAD` that has been translated.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Product {
     result: Value,
     form: Form,
@@ -74,23 +74,34 @@ impl RecentProducts {
 impl Translator<'_> {
     pub(super) fn xmad(&mut self, i: Xmad) {
         let (form, [a, b, c]) = (Form::of(i), [self.reg(i.a()), self.operand(i.b()), self.operand(i.c())]);
-        let uses_flags = i.extended() || i.sets_cc();
-        if !uses_flags && let Some(result) = self.low_product_sum(form, [a, b, c]) {
-            return self.set_reg(i.dest(), result);
-        }
-        let carry_in = i.extended().then(|| self.carry(0));
-        let ir = &mut *self.ir;
-        let terms = terms(ir, form, [a, b, c]);
-        let addition = Addition::new(ir, terms, [false; 2], carry_in);
-        let result =
-            if i.merge() { expr!(ir, bit_insert({ addition.sum }, b, 16, 16)) } else { addition.sum };
-        if uses_flags {
-            let mode = SumMode { saturate: false, sets_cc: i.sets_cc(), extended: i.extended() };
-            self.write_sum(i.dest(), addition, mode);
+        let result = if i.extended() || i.sets_cc() {
+            self.xmad_with_flags(i, form, [a, b, c])
+        } else if let Some(product) = self.low_product_sum(form, [a, b, c]) {
+            product
         } else {
+            let ir = &mut *self.ir;
+            let [product, addend] = terms(ir, form, [a, b, c]);
+            let sum = match ir.as_constant(addend) {
+                Some(0) => product,
+                _ => operation(ir, form, Opcode::IAdd, [product, addend]),
+            };
+            let result = merged(ir, form, sum, b);
             self.arithmetic.products.remember(Product { result, form, a, b, c, region: ir.region() });
-        }
+            result
+        };
         self.set_reg(i.dest(), result);
+    }
+
+    #[cold]
+    fn xmad_with_flags(&mut self, i: Xmad, form: Form, operands: [Value; 3]) -> Value {
+        let (terms, carry_in) = (terms(self.ir, form, operands), i.extended().then(|| self.carry(0)));
+        let addition = Addition::new(self.ir, terms, [false; 2], carry_in);
+        self.write_sum(
+            i.dest(),
+            addition,
+            SumMode { saturate: false, sets_cc: i.sets_cc(), extended: i.extended() },
+        );
+        merged(self.ir, form, addition.sum, operands[1])
     }
 
     /// The result of an `XMAD` that completes the low word of a product, as one multiplication.
@@ -149,20 +160,48 @@ impl Translator<'_> {
     }
 }
 
+/// An operation on words. A shifted product ends a sequence, and any other is most likely a part of one.
+#[inline(always)]
+fn operation(ir: &mut Builder, form: Form, opcode: Opcode, operands: [Value; 2]) -> Value {
+    if form.contains(Form::SHIFT_PRODUCT) {
+        ir.instruction(opcode, U32, 0, &{ operands })
+    } else {
+        ir.tentative(opcode, U32, 0, operands)
+    }
+}
+
+#[inline(always)]
+fn half(ir: &mut Builder, form: Form, word: Value, high: bool, signed: bool) -> Value {
+    match ir.as_constant(word) {
+        _ if signed => ir.field(word, if high { 16 } else { 0 }, 16, true),
+        Some(bits) => ir.constant(U32, if high { bits >> 16 } else { bits & 0xffff }),
+        None => {
+            let (opcode, operand) =
+                if high { (Opcode::UShr, ir.u32(16)) } else { (Opcode::And, ir.u32(0xffff)) };
+            operation(ir, form, opcode, [word, operand])
+        }
+    }
+}
+
+/// `sum`, with the low half of `b` above it if the form says so.
+#[inline(always)]
+fn merged(ir: &mut Builder, form: Form, sum: Value, b: Value) -> Value {
+    if form.contains(Form::MERGE) { expr!(ir, bit_insert(sum, b, 16, 16)) } else { sum }
+}
+
 /// The product and the addend.
+#[inline]
 fn terms(ir: &mut Builder, form: Form, [a, b, c]: [Value; 3]) -> [Value; 2] {
-    let mut half = |word, high, signed| {
-        ir.field(word, if form.contains(high) { 16 } else { 0 }, 16, form.contains(signed))
-    };
-    let (half_a, half_b) = (half(a, Form::HIGH_A, Form::SIGNED_A), half(b, Form::HIGH_B, Form::SIGNED_B));
-    let mut product = ir.imul(half_a, half_b);
+    let half_a = half(ir, form, a, form.contains(Form::HIGH_A), form.contains(Form::SIGNED_A));
+    let half_b = half(ir, form, b, form.contains(Form::HIGH_B), form.contains(Form::SIGNED_B));
+    let mut product = operation(ir, form, Opcode::IMul, [half_a, half_b]);
     if form.contains(Form::SHIFT_PRODUCT) {
         product = expr!(ir, shl(product, 16));
     }
     let addend = if form.contains(Form::LOW_C) {
         ir.field(c, 0, 16, false)
     } else if form.contains(Form::HIGH_C) {
-        ir.field(c, 16, 16, false)
+        half(ir, form, c, true, false)
     } else if form.contains(Form::SHIFTED_B) {
         expr!(ir, iadd(c, shl(b, 16)))
     } else if form.contains(Form::SIGN_FIX) {
