@@ -173,7 +173,17 @@ impl Compiler {
         let (program, info) = (unit.program(), unit.info());
         let bindings = BindingTable::assign(info, host.target, bindings)?;
         let (linkage, feedback) = (host_linkage, interface.host_feedback(state));
-        let job = Job { program, info, host, state, linkage, bindings: &bindings, feedback: &feedback };
+        let halves_depth = interface.leaves_depth_to_back_end(info, host, state);
+        let job = Job {
+            program,
+            info,
+            host,
+            state,
+            linkage,
+            bindings: &bindings,
+            feedback: &feedback,
+            halves_depth,
+        };
         let words = self.backends.emit(job)?;
         let scaling = if state.resolution_scaling { Scaling::of(&shader.info) } else { Scaling::default() };
         Ok(Module { words, info: unit.into_info(), bindings, feedback, scaling })

@@ -21,6 +21,8 @@ pub(crate) struct Job<'a> {
     pub bindings: &'a BindingTable,
     /// It stands for the state's buffers of transform feedback.
     pub feedback: &'a [FeedbackBuffer],
+    /// Whether the passes have left it to the back end to map z from [-w, w] to [0, w].
+    pub halves_depth: bool,
 }
 
 /// Each back end's memory.

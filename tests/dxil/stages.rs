@@ -18,6 +18,7 @@ fn loops_that_never_end_or_never_repeat_are_valid() {
     for body in [
         "if %c; loop; store [storage0] 0, %u; latch; end_loop; end_if",
         "loop; store [storage0] 0, %u; break; latch; end_loop",
+        "loop; %i: u32 = loop_phi %u, %n; %n: u32 = iadd %i, 1; store [storage0] 0, %n; break true; latch; end_loop",
         "loop; %i: u32 = loop_phi 0, %n; %n: u32 = iadd %i, 1; continue %c; store [storage0] %i, %u
             %d: bool = ucompare [less] %n, %u; break [not] %d; latch; end_loop",
         "loop; loop; store [storage0] 0, %u; if %c; return; end_if; break; latch; end_loop; break %c; latch; end_loop",
@@ -27,6 +28,22 @@ fn loops_that_never_end_or_never_repeat_are_valid() {
         for stage in ["compute", "tess_control", "vertex"] {
             Job::parse(&format!("{stage}; storage0 = c0[0x0]"), &format!("{condition}; {body}")).emit();
         }
+    }
+}
+
+#[test]
+fn a_shader_that_grows_far_more_than_most_is_valid() {
+    // Each rounding of a double takes some twenty instructions, and the last value is far from the first.
+    for steps in [20, 1000] {
+        let step =
+            |index| format!("%m{index}: f64 = fmul %d{index}, %d0; %d{}: f64 = ceil %m{index};", index + 1);
+        let chain: String = (0..steps).map(step).collect();
+        let body =
+            format!("%d0: f64 = fconvert %f; {chain} %out: f32 = fconvert %d{steps}; store_color [0] %out");
+        assert_eq!(
+            Job::parse("fragment", &body).emit().function("main").matches("fmul double").count(),
+            steps
+        );
     }
 }
 
@@ -139,7 +156,7 @@ fn every_input_and_output_of_a_pixel_shader_is_valid() {
                 .map(|name| ("u32", format!("load_attribute [{name}]"))),
         )
         .chain(["sample_id", "sample_mask"].map(|name| ("u32", format!("system_value [{name}]"))))
-        .chain(["generic0.x", "generic1.x", "position.x"].into_iter().flat_map(|name| {
+        .chain(["generic0.x", "generic1.x", "clip_distance0"].into_iter().flat_map(|name| {
             [format!("centroid [{name}]"), format!("sample [{name}] %u"), format!("offset [{name}] %u, -8")]
                 .map(|rest| ("f32", format!("interpolate_at_{rest}")))
         }))

@@ -29,6 +29,35 @@ pub enum Field {
     Array,
 }
 
+/// Fields that wait to be written at once.
+#[derive(Clone, Copy)]
+struct Run {
+    value: u64,
+    bits: u32,
+}
+
+impl Run {
+    #[inline(always)]
+    fn of(value: u32, bits: u32) -> Self {
+        Self { value: value.into(), bits }
+    }
+
+    #[inline(always)]
+    fn then(self, value: u32, bits: u32) -> Self {
+        Self { value: self.value | u64::from(value) << self.bits, bits: self.bits + bits }
+    }
+
+    #[inline(always)]
+    fn then_vbr(mut self, mut value: u32, bits: u32) -> Self {
+        let more = 1 << (bits - 1);
+        while value >= more {
+            self = self.then(value & (more - 1) | more, bits);
+            value >>= bits - 1;
+        }
+        self.then(value, bits)
+    }
+}
+
 /// The place of a length that is known only when what it measures has been written.
 #[must_use]
 pub struct Length(usize);
@@ -36,11 +65,10 @@ pub struct Length(usize);
 /// Writes bits, least significant first.
 #[derive(Default)]
 pub struct BitWriter {
-    /// Longer than what is written: each write stores eight bytes, and so needs no branch.
+    /// Longer than what is written: each write stores eight bytes, and so needs no branch. That also leaves zeros
+    /// in the rest of the last byte.
     buffer: Vec<u8>,
-    whole_bytes: usize,
-    pending: u64,
-    pending_bits: u32,
+    bits: usize,
 }
 
 /// The bits needed to tell `count` values apart, and at least one.
@@ -50,40 +78,76 @@ pub fn bits_for(count: usize) -> u32 {
 
 impl BitWriter {
     pub fn clear(&mut self) {
-        let Self { buffer: _, whole_bytes, pending, pending_bits } = self;
-        (*whole_bytes, *pending, *pending_bits) = (0, 0, 0);
+        self.bits = 0;
+        self.append(0);
     }
 
     /// The number of whole bytes written.
     pub fn position(&self) -> usize {
-        self.whole_bytes
+        self.bits / 8
     }
 
-    pub fn written(&mut self) -> &mut [u8] {
-        &mut self.buffer[..self.whole_bytes]
+    pub fn bit_position(&self) -> usize {
+        self.bits
     }
 
+    pub fn written(&self) -> &[u8] {
+        &self.buffer[..self.bits / 8]
+    }
+
+    /// Makes sure of so many bytes, from the one that the next bit goes into.
     #[inline(always)]
-    pub fn fixed(&mut self, value: u64, bits: u32) {
-        debug_assert!(bits <= MAX_FIELD_BITS && value >> bits == 0);
-        let (pending, total) = (self.pending | value << self.pending_bits, self.pending_bits + bits);
-        let at = self.whole_bytes;
-        match self.buffer.get_mut(at..at.wrapping_add(8)) {
-            Some(room) => room.copy_from_slice(&pending.to_le_bytes()),
-            None => self.grow_and_store(pending),
+    fn reserve(&mut self, bytes: usize) {
+        if self.position() + bytes > self.buffer.len() {
+            self.grow(bytes);
         }
-        self.whole_bytes = at + (total / 8) as usize;
-        self.pending = pending >> (total & 56);
-        self.pending_bits = total % 8;
     }
 
     #[cold]
-    fn grow_and_store(&mut self, bits: u64) {
-        self.buffer.resize(2 * self.whole_bytes + 4096, 0);
-        self.buffer[self.whole_bytes..][..8].copy_from_slice(&bits.to_le_bytes());
+    fn grow(&mut self, bytes: usize) {
+        self.buffer.resize(2 * self.position() + bytes + 4096, 0);
     }
 
+    /// Writes a field of up to [`MAX_FIELD_BITS`]. A value that doesn't fit spoils the fields after it.
+    #[inline(always)]
+    pub fn fixed(&mut self, value: u64, bits: u32) {
+        let position = self.bits;
+        let Some(room) = self.buffer.get_mut(position / 8..position / 8 + 8) else {
+            return self.grow_and_write(value, bits);
+        };
+        let word = u64::from(room[0]) | value << (position % 8);
+        room.copy_from_slice(&word.to_le_bytes());
+        self.bits = position + bits as usize;
+    }
+
+    /// [`Self::fixed`], out of the way of its callers' common paths.
+    #[cold]
+    #[inline(never)]
+    fn grow_and_write(&mut self, value: u64, bits: u32) {
+        self.reserve(8);
+        self.fixed(value, bits);
+    }
+
+    /// Writes values with their widths, at once unless they are unusually wide.
+    #[inline(always)]
+    pub fn fields<const N: usize>(&mut self, fields: [(u32, u32); N]) {
+        let total = fields.iter().map(|field| field.1).sum();
+        if total <= MAX_FIELD_BITS {
+            self.fixed(fields.iter().rfold(0, |rest, &(value, bits)| rest << bits | u64::from(value)), total);
+        } else {
+            fields.iter().for_each(|&(value, bits)| self.grow_and_write(value.into(), bits));
+        }
+    }
+
+    /// Fills in a field that was written as 0.
     #[inline]
+    pub fn patch(&mut self, bit_position: usize, value: u32) {
+        if let Some(bytes) = self.buffer.get_mut(bit_position / 8..).and_then(<[u8]>::first_chunk_mut) {
+            *bytes = (u64::from_le_bytes(*bytes) | u64::from(value) << (bit_position % 8)).to_le_bytes();
+        }
+    }
+
+    #[inline(always)]
     pub fn vbr(&mut self, mut value: u64, bits: u32) {
         let more = 1 << (bits - 1);
         while value >= more {
@@ -93,15 +157,28 @@ impl BitWriter {
         self.fixed(value, bits);
     }
 
-    pub fn words(&mut self, words: &[u32]) {
-        words.iter().for_each(|&word| self.fixed(word.into(), 32));
+    /// So many bytes to fill. The writer must stand at a whole byte.
+    #[inline(always)]
+    pub fn append(&mut self, bytes: usize) -> &mut [u8] {
+        debug_assert!(self.bits.is_multiple_of(8));
+        let start = self.position();
+        self.reserve(bytes + 1);
+        self.buffer[start + bytes] = 0;
+        self.bits += 8 * bytes;
+        &mut self.buffer[start..][..bytes]
     }
 
+    /// The writer must stand at a whole byte.
+    #[inline(always)]
+    pub fn words(&mut self, words: &[u32]) {
+        let room = self.append(4 * words.len()).as_chunks_mut().0;
+        room.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    }
+
+    /// The writer must stand at a whole byte.
+    #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        let (chunks, rest) = bytes.as_chunks::<4>();
-        chunks.iter().for_each(|&chunk| self.fixed(u32::from_le_bytes(chunk).into(), 32));
-        let tail = rest.iter().rfold(0, |tail, &byte| tail << 8 | u64::from(byte));
-        self.fixed(tail, 8 * rest.len() as u32);
+        self.append(bytes.len()).copy_from_slice(bytes);
     }
 
     pub fn c_string(&mut self, text: &str) {
@@ -109,20 +186,20 @@ impl BitWriter {
         self.fixed(0, 8);
     }
 
+    #[inline]
     pub fn align_to_word(&mut self) {
-        let used = (self.whole_bytes % 4) as u32 * 8 + self.pending_bits;
-        self.fixed(0, (32 - used) % 32);
+        self.fixed(0, (self.bits.wrapping_neg() % 32) as u32);
     }
 
     /// Leaves room for a 32-bit length. The writer must stand at a whole byte.
     pub fn reserve_length(&mut self) -> Length {
         self.fixed(0, 32);
-        Length(self.whole_bytes)
+        Length(self.position())
     }
 
     /// Fills in the number of `unit`s of bytes written after `length`.
     pub fn fill_length(&mut self, length: Length, unit: usize) {
-        self.set_word(length.0 - 4, ((self.whole_bytes - length.0) / unit) as u32);
+        self.set_word(length.0 - 4, ((self.position() - length.0) / unit) as u32);
     }
 
     pub fn set_word(&mut self, position: usize, word: u32) {
@@ -137,18 +214,15 @@ impl BitWriter {
 
     /// Enters a block that no other block holds.
     pub fn enter_outermost(&mut self, block: u32) -> Length {
-        self.fixed(ENTER_BLOCK.into(), TOP_LEVEL_ID_BITS);
-        self.block_header(block)
+        self.block_header(TOP_LEVEL_ID_BITS, block)
     }
 
     pub fn enter(&mut self, block: u32) -> Length {
-        self.id(ENTER_BLOCK);
-        self.block_header(block)
+        self.block_header(ID_BITS, block)
     }
 
-    fn block_header(&mut self, block: u32) -> Length {
-        self.vbr(block.into(), 8);
-        self.vbr(ID_BITS.into(), 4);
+    fn block_header(&mut self, outer_id_bits: u32, block: u32) -> Length {
+        self.fields([(ENTER_BLOCK, outer_id_bits), (block, 8), (ID_BITS, 4)]);
         self.align_to_word();
         self.reserve_length()
     }
@@ -159,57 +233,93 @@ impl BitWriter {
         self.fill_length(block, 4);
     }
 
-    /// Defines the current block's next abbreviation.
-    pub fn define(&mut self, fields: &[Field]) {
-        self.id(DEFINE_ABBREVIATION);
-        self.vbr(fields.len() as u64, 5);
-        for &field in fields {
+    /// Defines the current block's next abbreviation, of fewer than 16 fields. Inlining folds most of it away.
+    #[inline(always)]
+    pub fn define<const N: usize>(&mut self, fields: [Field; N]) {
+        const { assert!(N < 16) };
+        let mut run = Run::of(DEFINE_ABBREVIATION, ID_BITS).then(N as u32, 5);
+        for &field in &fields {
             // A bit for "literal", or else three for the encoding; then the value or the width.
-            let (tag, tag_bits, data) = match field {
-                Field::Literal(value) => (1, 1, Some((value, 8))),
-                Field::Fixed(bits) => (1 << 1, 4, Some((bits, 5))),
-                Field::Vbr(bits) => (2 << 1, 4, Some((bits, 5))),
-                Field::Array => (3 << 1, 4, None),
+            let next = match field {
+                Field::Literal(value) => Run::of(1, 1).then_vbr(value, 8),
+                Field::Fixed(bits) => Run::of(1 << 1, 4).then_vbr(bits, 5),
+                Field::Vbr(bits) => Run::of(2 << 1, 4).then_vbr(bits, 5),
+                Field::Array => Run::of(3 << 1, 4),
             };
-            self.fixed(tag, tag_bits);
-            if let Some((value, bits)) = data {
-                self.vbr(value.into(), bits);
-            }
+            run = self.extend(run, next);
         }
+        self.fixed(run.value, run.bits);
     }
 
-    /// Starts a record without an abbreviation; `count` calls of [`Self::operand`] complete it.
+    /// Joins two runs if one write takes both, and otherwise writes the first.
+    #[inline(always)]
+    fn extend(&mut self, run: Run, next: Run) -> Run {
+        if run.bits + next.bits <= MAX_FIELD_BITS {
+            return Run { value: run.value | next.value << run.bits, bits: run.bits + next.bits };
+        }
+        self.fixed(run.value, run.bits);
+        next
+    }
+
+    /// A field of up to 14 bits, and then a value in chunks of so many bits, 6 or more.
+    #[inline(always)]
+    pub fn tagged(&mut self, (tag, tag_bits): (u32, u32), value: u32, bits: u32) {
+        let run = Run::of(tag, tag_bits).then_vbr(value, bits);
+        self.fixed(run.value, run.bits);
+    }
+
+    /// Starts a record with a code below 32 and no abbreviation; `count` calls of [`Self::operand`] complete it.
+    #[inline(always)]
     pub fn begin_record(&mut self, code: u32, count: usize) {
-        self.id(UNABBREVIATED);
-        self.operand(code.into());
-        self.operand(count as u64);
+        debug_assert!(code < 32);
+        self.tagged((UNABBREVIATED | code << ID_BITS, ID_BITS + 6), count as u32, 6);
     }
 
     /// An operand of a record without an abbreviation, or the length of an array.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, value: u64) {
         self.vbr(value, 6);
     }
 
+    #[inline(always)]
     pub fn record(&mut self, code: u32, operands: &[u32]) {
-        self.begin_record(code, operands.len());
-        operands.iter().for_each(|&operand| self.operand(operand.into()));
+        let mut run = Run::of(UNABBREVIATED, ID_BITS).then_vbr(code, 6).then_vbr(operands.len() as u32, 6);
+        for &operand in operands {
+            run = self.extend(run, Run::of(0, 0).then_vbr(operand, 6));
+        }
+        self.fixed(run.value, run.bits);
     }
 
     /// An array of 8-bit characters, joined from `pieces`.
-    pub fn text(&mut self, pieces: &[&str]) {
+    pub fn text<const N: usize>(&mut self, pieces: [&str; N]) {
+        const STEP: usize = MAX_FIELD_BITS as usize / 8;
         self.operand(pieces.iter().map(|piece| piece.len() as u64).sum());
-        pieces.iter().for_each(|piece| self.bytes(piece.as_bytes()));
+        for mut rest in pieces.map(str::as_bytes) {
+            while let Some(&bytes) = rest.first_chunk() {
+                self.fixed(u64::from_le_bytes(bytes) & u64::MAX >> 8, MAX_FIELD_BITS);
+                rest = &rest[STEP..];
+            }
+            self.fixed(
+                rest.iter().rfold(0, |tail, &byte| tail << 8 | u64::from(byte)),
+                8 * rest.len() as u32,
+            );
+        }
     }
 
-    /// The elements of an array of `bits`-wide fields, two to a write where they fit.
-    #[inline]
-    pub fn elements(&mut self, mut values: &[u32], bits: u32) {
-        while let ([a, b, rest @ ..], true) = (values, 2 * bits <= MAX_FIELD_BITS) {
-            self.fixed(u64::from(*a) | u64::from(*b) << bits, 2 * bits);
-            values = rest;
+    /// The elements of an array of `bits`-wide fields, which `field` makes of `items`.
+    #[inline(always)]
+    pub fn elements<T>(&mut self, items: &[T], bits: u32, field: impl Fn(&T) -> u32) {
+        let (fours, rest) = items.as_chunks::<4>();
+        let sized = |item| (field(item), bits);
+        for [a, b, c, d] in fours {
+            self.fields([sized(a), sized(b), sized(c), sized(d)]);
         }
-        values.iter().for_each(|&value| self.fixed(value.into(), bits));
+        match rest {
+            [a, b, c] => self.fields([sized(a), sized(b), sized(c)]),
+            [a, b] => self.fields([sized(a), sized(b)]),
+            [a] => self.fields([sized(a)]),
+            _ => {}
+        }
     }
 }
 
@@ -242,6 +352,8 @@ mod tests {
             fields in prop::collection::vec((any::<u64>(), 0..=MAX_FIELD_BITS), 0..1500),
         ) {
             let (mut writer, mut bits) = (BitWriter::default(), Vec::new());
+            writer.fixed(u64::MAX >> 8, MAX_FIELD_BITS);
+            writer.clear();
             for (value, width) in fields {
                 writer.fixed(value & ((1 << width) - 1), width);
                 bits.extend((0..width).map(|bit| (value >> bit & 1) as u8));
@@ -249,7 +361,7 @@ mod tests {
             writer.align_to_word();
             bits.resize(bits.len().next_multiple_of(32), 0);
             let bytes: Vec<u8> = bits.chunks(8).map(|byte| byte.iter().rfold(0, |sum, bit| sum << 1 | bit)).collect();
-            prop_assert_eq!(&*writer.written(), &bytes[..]);
+            prop_assert_eq!(writer.written(), &bytes[..]);
         }
     }
 }

@@ -21,7 +21,7 @@ pub fn write<'a>(out: &'a mut BitWriter, module: &Module, entry: &Entry) -> &'a 
     out.bytes(MAGIC);
     out.words(&[0, 0, 0, 0, VERSION_1_0, 0, part_count]);
     let mut next_offset = out.position();
-    (0..part_count).for_each(|_| out.words(&[0]));
+    out.append(4 * part_count as usize);
     let mut part = |name: &[u8; 4], contents: &dyn Fn(&mut BitWriter)| {
         out.set_word(next_offset, out.position() as u32);
         next_offset += 4;
@@ -39,10 +39,9 @@ pub fn write<'a>(out: &'a mut BitWriter, module: &Module, entry: &Entry) -> &'a 
     part(b"PSV0", &|out| psv::write(out, entry, kind));
     part(b"DXIL", &|out| write_program(out, module));
     out.set_word(SIZE_OFFSET, out.position() as u32);
-    let container = out.written();
-    let digest = digest(&container[DIGEST.end..]);
-    container[DIGEST].copy_from_slice(digest.as_flattened());
-    container
+    let digest = digest(&out.written()[DIGEST.end..]);
+    DIGEST.step_by(4).zip(digest).for_each(|(position, word)| out.set_word(position, word));
+    out.written()
 }
 
 fn write_program(out: &mut BitWriter, module: &Module) {
@@ -58,7 +57,7 @@ fn write_program(out: &mut BitWriter, module: &Module) {
 }
 
 /// MD5, but for the last block, which has the length at its start as well as its end.
-fn digest(bytes: &[u8]) -> [[u8; 4]; 4] {
+fn digest(bytes: &[u8]) -> [u32; 4] {
     let mut state = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
     let (blocks, rest) = bytes.as_chunks();
     md5::block_api::compress(&mut state, blocks);
@@ -70,5 +69,5 @@ fn digest(bytes: &[u8]) -> [[u8; 4]; 4] {
     flat[64..68].copy_from_slice(&(length << 3).to_le_bytes());
     flat[124..].copy_from_slice(&(length << 1 | 1).to_le_bytes());
     md5::block_api::compress(&mut state, &ending[first_block..]);
-    state.map(u32::to_le_bytes)
+    state
 }

@@ -140,5 +140,5 @@ fn write_dependencies(out: &mut BitWriter, kind: ShaderKind, rows: &Rows) {
         _ => 0,
     };
     let words = patch_words + rows.outputs.iter().map(|&outputs| table(rows.inputs, outputs)).sum::<usize>();
-    (0..words).for_each(|_| out.words(&[0]));
+    out.append(4 * words).fill(0);
 }

@@ -1,7 +1,5 @@
 //! The resources that a shader declares, and the handles through which it uses them.
 
-use smallvec::SmallVec;
-
 use super::module::{AddressSpace, Meta, Module, Type, Value};
 use super::ops::{Op, Overload, Slot};
 use super::signature::Component;
@@ -152,34 +150,34 @@ impl Resource {
     fn metadata(&self, module: &mut Module) -> Meta {
         const COMPONENT_TYPE: u32 = 0;
         const USES_64_BIT_ATOMICS: u32 = 3;
-        let mut operands = SmallVec::<[Meta; 12]>::new();
-        operands.extend_from_slice(&[module.meta_i32(self.id), self.symbol(module), module.meta_string("")]);
-        operands
-            .extend_from_slice(&[self.space, self.register, self.count].map(|word| module.meta_i32(word)));
-        operands.push(module.meta_i32(match self.contents {
+        let component = match self.contents {
+            Contents::Texels { component, .. } => Some([COMPONENT_TYPE, component as u32]),
+            _ => None,
+        };
+        let tagged = component.or(self.has_64_bit_atomics.then_some([USES_64_BIT_ATOMICS, 1]));
+        let tagged = tagged.map_or(Meta::NULL, |words| module.meta_words(words));
+        let (id, symbol, name) = (module.meta_i32(self.id), self.symbol(module), module.meta_string(""));
+        let (space, register, count) =
+            (module.meta_i32(self.space), module.meta_i32(self.register), module.meta_i32(self.count));
+        let detail = module.meta_i32(match self.contents {
             Contents::Constants { bytes } => bytes,
             Contents::Sampler { compares } => compares.into(),
             view => view.kind(),
-        }));
-        if self.class == RegisterClass::Srv {
-            let samples = 0;
-            operands.push(module.meta_i32(samples));
-        } else if self.class == RegisterClass::Uav {
-            let has_counter = false;
-            operands.extend(
-                [self.is_coherent, has_counter, self.is_ordered]
-                    .map(|bit| module.meta_int(Type::I1, bit.into())),
-            );
+        });
+        match self.class {
+            RegisterClass::Srv => {
+                let samples = module.meta_i32(0);
+                module.meta_node(&[id, symbol, name, space, register, count, detail, samples, tagged])
+            }
+            RegisterClass::Uav => {
+                let [coherent, counted, ordered] = [self.is_coherent, false, self.is_ordered]
+                    .map(|bit| module.meta_int(Type::I1, bit.into()));
+                module.meta_node(&[
+                    id, symbol, name, space, register, count, detail, coherent, counted, ordered, tagged,
+                ])
+            }
+            _ => module.meta_node(&[id, symbol, name, space, register, count, detail, tagged]),
         }
-        let mut tagged = SmallVec::<[u32; 4]>::new();
-        if let Contents::Texels { component, .. } = self.contents {
-            tagged.extend([COMPONENT_TYPE, component as u32]);
-        }
-        if self.has_64_bit_atomics {
-            tagged.extend([USES_64_BIT_ATOMICS, 1]);
-        }
-        operands.push(if tagged.is_empty() { Meta::NULL } else { module.meta_words(tagged) });
-        module.meta_node(&operands)
     }
 }
 
@@ -187,8 +185,7 @@ impl Resource {
 pub fn metadata(resources: &[Resource], module: &mut Module) -> Meta {
     let lists = RegisterClass::ALL.map(|class| {
         let of_class = resources.iter().filter(|resource| resource.class == class);
-        let nodes: SmallVec<[Meta; 64]> = of_class.map(|resource| resource.metadata(module)).collect();
-        module.meta_list(&nodes)
+        module.meta_each(of_class, |module, resource| resource.metadata(module))
     });
     module.meta_list(&lists)
 }

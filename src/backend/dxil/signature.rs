@@ -176,21 +176,25 @@ impl Element {
     fn metadata(&self, id: u32, module: &mut Module) -> Meta {
         const STREAM: u32 = 0;
         const USAGE_MASK: u32 = 3;
-        let tagged = [(STREAM, self.stream), (USAGE_MASK, self.used)];
-        let extras = tagged.into_iter().filter(|tag| tag.1 != 0).flat_map(|(tag, value)| [tag, value.into()]);
+        let usage = [USAGE_MASK, self.used.into()];
+        let extras = match (self.stream, self.used) {
+            (0, 0) => Meta::NULL,
+            (0, _) => module.meta_words(usage),
+            (stream, _) => module.meta_words([STREAM, stream.into()].into_iter().chain(usage)),
+        };
         let (row, column) = self.row.map_or((u32::MAX, u8::MAX), |row| (row.into(), self.column));
         let operands = [
             module.meta_i32(id),
             module.meta_string(self.semantic.name()),
-            module.meta_int(Type::I8, self.component as u64),
-            module.meta_int(Type::I8, self.semantic.kind().into()),
+            module.meta_i8(self.component as u8),
+            module.meta_i8(self.semantic.kind()),
             module.meta_words(self.indices()),
-            module.meta_int(Type::I8, self.mode as u64),
+            module.meta_i8(self.mode as u8),
             module.meta_i32(self.rows.into()),
-            module.meta_int(Type::I8, self.columns.into()),
+            module.meta_i8(self.columns),
             module.meta_i32(row),
-            module.meta_int(Type::I8, column.into()),
-            if self.stream | self.used == 0 { Meta::NULL } else { module.meta_words(extras) },
+            module.meta_i8(column),
+            extras,
         ];
         module.meta_node(&operands)
     }
@@ -219,9 +223,7 @@ impl Signature {
     }
 
     pub fn metadata(&self, module: &mut Module) -> Meta {
-        let elements: SmallVec<[Meta; 64]> =
-            (0..).zip(&self.elements).map(|(id, element)| element.metadata(id, module)).collect();
-        module.meta_list(&elements)
+        module.meta_each((0..).zip(&self.elements), |module, (id, element)| element.metadata(id, module))
     }
 
     /// Writes the contents of an ISG1, OSG1 or PSG1 part.
@@ -231,8 +233,8 @@ impl Signature {
         let count: u32 = self.elements.iter().map(|element| u32::from(element.rows)).sum();
         let mut names = SmallVec::<[(Semantic, u32); 16]>::new();
         let mut end = HEADER_BYTES + ROW_BYTES * count;
-        // Each row as what it is sorted by, then its element and its place in that.
-        let mut rows = SmallVec::<[(u8, u8, u16, u8, u8); 64]>::new();
+        // Each row as the stream, register and name that it is sorted by, then its element and its place in that.
+        let mut rows = SmallVec::<[(u32, u8, u8); 160]>::new();
         for (id, element) in (0..).zip(&self.elements) {
             let name = names.iter().find(|name| name.0 == element.semantic).map_or(end, |name| name.1);
             if name == end {
@@ -240,23 +242,27 @@ impl Signature {
                 end += element.semantic.name().len() as u32 + 1;
             }
             let register = |offset| element.row.map_or(u8::MAX, |row| row + offset);
-            rows.extend(
-                (0..element.rows).map(|offset| (element.stream, register(offset), name as u16, id, offset)),
-            );
+            for offset in 0..element.rows {
+                rows.push((
+                    u32::from(element.stream) << 24 | u32::from(register(offset)) << 16 | name,
+                    id,
+                    offset,
+                ));
+            }
         }
-        rows.sort_unstable();
+        rows.sort_unstable_by_key(|row| row.0);
         out.words(&[count, HEADER_BYTES]);
-        for &(stream, register, name, id, offset) in &rows {
+        for &(key, id, offset) in &rows {
             let element = &self.elements[usize::from(id)];
             let (index, used) = (element.index + offset, u32::from(element.used) << element.column);
             let mask = ((1 << element.columns) - 1) << element.column;
             out.words(&[
-                stream.into(),
-                name.into(),
+                element.stream.into(),
+                key & 0xffff,
                 index.into(),
                 element.semantic.system_value(domain, index),
                 element.component.in_parts().into(),
-                element.row.map_or(u32::MAX, |_| register.into()),
+                element.row.map_or(u32::MAX, |row| (row + offset).into()),
                 mask | if is_output { used ^ 0xf } else { used } << 8,
                 0,
             ]);

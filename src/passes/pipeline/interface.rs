@@ -166,6 +166,19 @@ impl Interface {
         Ok(interface)
     }
 
+    /// Whether all that moves the position is the depth range, in a Direct3D stage with one vertex. That is so for most
+    /// vertex shaders of some guests, and the DXIL back end does it for a fraction of what a rewrite costs.
+    #[inline]
+    pub fn leaves_depth_to_back_end(&self, info: &Info, host: &Host, state: &PipelineState) -> bool {
+        host.is_direct3d()
+            && halves_depth(host, state)
+            && !state.viewport_transform_off
+            && self.is_last
+            && self.position_copy.is_none()
+            && info.stage != Stage::Geometry
+            && !(info.stores & AttributeMask::POSITION).is_empty()
+    }
+
     /// `linkage` as the back end must see it.
     pub fn host_linkage(&self, linkage: &Linkage) -> Linkage {
         let placed = |placement: &Placement, varyings: Varyings| Varyings {

@@ -34,7 +34,9 @@ impl<'a> Rasterizer<'a> {
         let draws_squares =
             is_geometry && makes_points && outputs.is_some_and(|outputs| outputs.points_as_squares);
         let sets_position = draws_squares
-            || moves_position(host, state) && !(info.stores & AttributeMask::POSITION).is_empty();
+            || moves_position(host, state)
+                && !(info.stores & AttributeMask::POSITION).is_empty()
+                && !context.interface.leaves_depth_to_back_end(info, host, state);
         let sets_point_size = match info.stores.contains(Attribute::PointSize) {
             _ if host.is_direct3d() => false,
             true => state.point_size.is_some() || state.resolution_scaling,

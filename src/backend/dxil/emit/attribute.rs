@@ -9,6 +9,9 @@ use super::{Translator, scalar_type};
 use crate::host::Capabilities;
 use crate::ir::{self, Attribute, Inst, Opcode, Patch, SystemValue};
 
+const Z: u8 = Attribute::Position(2).word();
+const W: u8 = Attribute::Position(3).word();
+
 /// Notes that a word is used, and gives its type.
 fn mark_used(signature: &mut Signature, place: Place) -> Type {
     let element = &mut signature.elements[usize::from(place.element)];
@@ -146,10 +149,40 @@ impl Translator<'_> {
     #[inline]
     pub(super) fn write_output(&mut self, word: u8, value: Value, element_offset: u8) -> Value {
         let Some(mut place) = self.scratch.interface.outputs.get(word) else { return Value::default() };
+        if let (Some(cells), Some(cell)) = (self.depth, [Z, W].iter().position(|&held| held == word)) {
+            self.module.store(cells[cell], value);
+            if word == Z {
+                return Value::default();
+            }
+        }
         place.element += element_offset;
         let ty = mark_used(&mut self.entry.outputs, place);
         let (value, [element, row, column]) = (self.reinterpret(value, ty), self.place_arguments(place));
         self.module.call(Op::StoreOutput, ty, &[element, row, column, value])
+    }
+
+    /// Makes room for the position's z and w if the job is to halve the depth, at the start of the function.
+    pub(super) fn hold_depth(&mut self) {
+        if self.job.halves_depth {
+            let array = self.module.local_array(Type::F32, 2);
+            self.depth = Some([Z, W].map(|word| {
+                let (index, unwritten) =
+                    (self.module.int((word - Z).into()), self.module.float(default_value(word)));
+                let cell = self.module.element(array, index);
+                self.module.store(cell, unwritten);
+                cell
+            }));
+        }
+    }
+
+    /// Stores z as `(z + w) / 2`, at the end of the function.
+    pub(super) fn halve_depth(&mut self) {
+        if let Some(cells) = self.depth.take() {
+            let [z, w] = cells.map(|cell| self.module.load(cell));
+            let from_near = self.module.binary(Binary::Add, z, w);
+            let depth = self.with_constant(Binary::Mul, from_near, 0.5f32.to_bits().into());
+            self.write_output(Z, depth, 0);
+        }
     }
 
     /// Stores the declared outputs that no instruction stores directly: from the table, or as defaults.

@@ -1,6 +1,6 @@
 //! Structured control flow as basic blocks.
 
-use super::super::module::{Binary, Label, Phi, Predicate, Value};
+use super::super::module::{Binary, Label, LoopPhi, Predicate, Value};
 use super::{Translator, scalar_type};
 use crate::ir::{self, Inst};
 
@@ -44,7 +44,7 @@ pub struct Flow {
     branches: Vec<Option<Label>>,
     loops: Vec<Loop>,
     /// The phis of the open loops, each with the value and the lane that its back edge brings.
-    loop_phis: Vec<(Phi, ir::Value, usize)>,
+    loop_phis: Vec<(LoopPhi, ir::Value, usize)>,
     /// The edges into the block that was started last.
     incoming: Vec<Label>,
     /// Whether the current block has ended, with no new one begun.
@@ -68,7 +68,7 @@ impl Flow {
 
 /// A loop of the emitter's own, with one variable.
 pub struct Repetition {
-    phi: Phi,
+    phi: LoopPhi,
     header: Label,
 }
 
@@ -203,12 +203,10 @@ impl Translator<'_> {
 
     pub(super) fn end_loop(&mut self) {
         let Loop { header, first_phi, .. } = self.scratch.flow.loops.pop().unwrap_or_default();
-        let (repeats, latch) = (!self.scratch.flow.has_ended, self.module.current_block());
-        for index in first_phi..self.scratch.flow.loop_phis.len() {
-            let (phi, next, lane) = self.scratch.flow.loop_phis[index];
-            if repeats {
-                self.module.add_incoming(phi, self.lanes(next)[lane], latch);
-            }
+        // A loop that never repeats has no phis, since the builder has found them to be their initial values.
+        let repeats = !self.scratch.flow.has_ended;
+        for &(phi, next, lane) in &self.scratch.flow.loop_phis[first_phi..] {
+            self.module.close_loop_phi(phi, self.scratch.lanes(next)[lane]);
         }
         self.scratch.flow.loop_phis.truncate(first_phi);
         let exits = &self.scratch.flow.regions[Target::Loop as usize];
@@ -227,11 +225,8 @@ impl Translator<'_> {
     pub(super) fn phi(&mut self, inst: &Inst) -> Value {
         let operands = self.code.operands(inst);
         self.map_lanes(inst.ty, |this, lane| {
-            let phi = this.module.phi(scalar_type(inst.ty), operands.len());
-            for (&operand, &from) in operands.iter().zip(&this.scratch.flow.incoming) {
-                this.module.add_incoming(phi, this.scratch.lanes(operand)[lane], from);
-            }
-            phi.value
+            let values = operands.iter().map(|&operand| this.scratch.lanes(operand)[lane]);
+            this.module.phi(scalar_type(inst.ty), values.zip(this.scratch.flow.incoming.iter().copied()))
         })
     }
 
@@ -239,8 +234,7 @@ impl Translator<'_> {
         let [initial, next, _] = inst.args;
         let entered_from = self.scratch.flow.loops.last().copied().unwrap_or_default().entered_from;
         self.map_lanes(inst.ty, |this, lane| {
-            let phi = this.module.phi(scalar_type(inst.ty), 2);
-            this.module.add_incoming(phi, this.lanes(initial)[lane], entered_from);
+            let phi = this.module.loop_phi(this.lanes(initial)[lane], entered_from);
             this.scratch.flow.loop_phis.push((phi, next, lane));
             phi.value
         })
@@ -249,13 +243,11 @@ impl Translator<'_> {
     /// Starts a loop whose phi goes from `initial` to what [`Self::repeat_while`] gives it.
     pub(super) fn begin_repeat(&mut self, initial: Value) -> Repetition {
         let (header, entered_from) = self.begin_header();
-        let phi = self.module.phi(initial.ty, 2);
-        self.module.add_incoming(phi, initial, entered_from);
-        Repetition { phi, header }
+        Repetition { phi: self.module.loop_phi(initial, entered_from), header }
     }
 
     pub(super) fn repeat_while(&mut self, repetition: Repetition, condition: Value, next: Value) {
-        self.module.add_incoming(repetition.phi, next, self.module.current_block());
+        self.module.close_loop_phi(repetition.phi, next);
         self.fork(condition, false, repetition.header);
     }
 

@@ -23,7 +23,7 @@ pub use views::register_class;
 
 use super::bitstream::BitWriter;
 use super::entry::{ENTRY_NAME, Entry, Properties};
-use super::module::{Module, Type, Value};
+use super::module::{Module, Type, Value, Widths};
 use super::resource::HandleStyle;
 use super::{DxilError, ShaderKind, ShaderModel, container};
 use crate::backend::Job;
@@ -49,21 +49,32 @@ impl Emitter {
     /// The signed container of a program that the passes have fitted to the host.
     pub(crate) fn emit(&mut self, job: &Job, max_minor: u8) -> Result<Vec<u32>, DxilError> {
         let highest = ShaderModel::from_minor(max_minor).unwrap_or(ShaderModel::V6_8);
-        // The way to make handles depends on the shader model, which is known only at the end. Few need the new one.
-        self.translate(job, highest, HandleStyle::ById)?;
-        if self.module.model() >= ShaderModel::V6_6 && !self.entry.resources.is_empty() {
-            self.translate(job, highest, HandleStyle::Annotated)?;
+        // The way to make handles and the widths of fields depend on what is known only at the end. The guesses for
+        // both seldom fail.
+        let (mut handles, mut widths) = (HandleStyle::ById, Widths::guess(expected_values(job)));
+        loop {
+            self.module.reset(job.program.layout().stage.into(), highest, widths);
+            self.translate(job, handles)?;
+            let needs_annotations =
+                self.module.model() >= ShaderModel::V6_6 && !self.entry.resources.is_empty();
+            if needs_annotations && handles == HandleStyle::ById {
+                handles = HandleStyle::Annotated;
+                continue;
+            }
+            self.module.flags = self.module.flags.with_features(job.info.features);
+            self.entry.describe(&mut self.module);
+            match self.module.finish() {
+                Ok(()) => break,
+                Err(needed) => widths = needed,
+            }
         }
-        self.module.flags = self.module.flags.with_features(job.info.features);
-        self.entry.describe(&mut self.module);
         let container = container::write(&mut self.out, &self.module, &self.entry);
         Ok(container.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
     }
 
-    fn translate(&mut self, job: &Job, highest: ShaderModel, handles: HandleStyle) -> Result<(), DxilError> {
+    fn translate(&mut self, job: &Job, handles: HandleStyle) -> Result<(), DxilError> {
         let Self { module, entry, scratch, hull, out: _ } = self;
         let code = job.program.code();
-        module.reset(job.program.layout().stage.into(), highest);
         entry.clear();
         scratch.vectors.clear();
         if scratch.values.len() < code.insts().len() {
@@ -82,10 +93,18 @@ impl Emitter {
             patch: None,
             invocation: None,
             was_demoted: None,
+            depth: None,
         };
         translator.run(hull)?;
         module.check()
     }
+}
+
+/// A little more than the values that most modules have: instructions, constants and functions.
+fn expected_values(job: &Job) -> usize {
+    let instructions = job.program.code().insts().len();
+    let own = instructions + 4 * job.bindings.entries.len() + 64;
+    if job.info.stage == ir::Stage::TessControl { 2 * own } else { own }
 }
 
 #[derive(Default)]
@@ -128,6 +147,8 @@ struct Translator<'a> {
     invocation: Option<Value>,
     /// The address of a flag.
     was_demoted: Option<Value>,
+    /// The addresses of the position's z and w, while z waits to be moved into Direct3D's range.
+    depth: Option<[Value; 2]>,
 }
 
 /// The type of a scalar, or of a vector's components.
@@ -179,6 +200,7 @@ impl Translator<'_> {
         self.begin_function();
         self.allocate_local_memory(1);
         self.track_demotion();
+        self.hold_depth();
         if is_table_needed {
             self.allocate_outputs(1);
             self.initialize_outputs(None);
@@ -196,6 +218,7 @@ impl Translator<'_> {
         if has_one_vertex && is_table_needed {
             self.complete_outputs(None, 0);
         }
+        self.halve_depth();
         self.module.ret();
         self.entry.function = self.module.end_procedure(ENTRY_NAME);
     }

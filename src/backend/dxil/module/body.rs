@@ -1,36 +1,9 @@
-//! Function bodies: instructions as they are added, and their records.
-//!
-//! An operand is recorded as its distance back from the instruction, which is how bitcode names it.
-//! Only the distance to a function or a global, and the numbers of blocks, wait for the end.
+//! The instructions of function bodies.
 
-use std::ops::Range;
-
-use super::super::bitstream::{
-    BitWriter, FIRST_ABBREVIATION, Field, ID_BITS, MAX_FIELD_BITS, bits_for, signed,
-};
+use super::super::bitstream::{ID_BITS, signed};
 use super::super::flags::ShaderFlags;
-use super::{AddressSpace, Module, Numbering, Procedure, Type, Value};
-
-const BLOCK: u32 = 12;
-
-mod code {
-    pub const DECLARE_BLOCKS: u32 = 1;
-    pub const BINARY: u32 = 2;
-    pub const CAST: u32 = 3;
-    pub const RETURN: u32 = 10;
-    pub const BRANCH: u32 = 11;
-    pub const PHI: u32 = 16;
-    pub const ALLOCA: u32 = 19;
-    pub const LOAD: u32 = 20;
-    pub const EXTRACT: u32 = 26;
-    pub const COMPARE: u32 = 28;
-    pub const SELECT: u32 = 29;
-    pub const CALL: u32 = 34;
-    pub const ATOMIC: u32 = 38;
-    pub const ELEMENT_POINTER: u32 = 43;
-    pub const STORE: u32 = 44;
-    pub const COMPARE_EXCHANGE: u32 = 46;
-}
+use super::code::{Form, Label, MEMBER_BITS, OPERATOR_BITS, PREDICATE_BITS, SCALAR_TYPE_BITS, record};
+use super::{AddressSpace, Module, Procedure, Type, Value};
 
 /// LLVM's binary operators. The operands' type tells the integer ones from the float ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,15 +71,12 @@ pub enum Atomic {
     UMin = 10,
 }
 
-/// A basic block, which gets its number when it is placed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Label(u32);
-
-/// A phi whose edges can still be added.
+/// A phi that still lacks the edge from the end of its loop.
 #[derive(Clone, Copy)]
-pub struct Phi {
+pub struct LoopPhi {
     pub value: Value,
-    start: u32,
+    /// The position of its operands.
+    list: usize,
 }
 
 /// An array of scalars in memory.
@@ -123,51 +93,6 @@ pub(super) enum Base {
     Local(Value),
 }
 
-/// The abbreviated records of up to three fields, in the order of their definitions.
-#[derive(Clone, Copy)]
-enum Form {
-    Binary,
-    Cast,
-    Compare,
-    Select,
-    Extract,
-}
-
-/// Operands that don't fit stand in the pool, from `start`.
-enum Inst {
-    Short {
-        form: Form,
-        fields: [u32; 3],
-    },
-    Call {
-        function: u16,
-        count: u8,
-        next: u32,
-        start: u32,
-    },
-    Plain {
-        code: u8,
-        count: u8,
-        start: u32,
-    },
-    GlobalElement {
-        global: u32,
-        next: u32,
-        start: u32,
-    },
-    Jump(Label),
-    Branch {
-        condition: u32,
-        taken: Label,
-        other: Label,
-    },
-    /// The pool has the number of edges, then a distance and a label for each.
-    Phi {
-        ty: Type,
-        start: u32,
-    },
-}
-
 const SEQUENTIALLY_CONSISTENT: u32 = 6;
 const ACROSS_THREADS: u32 = 1;
 const NOT_VOLATILE: u32 = 0;
@@ -178,92 +103,31 @@ pub(super) fn alignment(of: Type) -> u32 {
     (of.bits() / 8).ilog2() + 1
 }
 
-pub(super) struct Body {
-    pub(super) name: &'static str,
-    insts: Range<usize>,
-    values: u32,
-    blocks: u32,
-}
-
-/// The instructions of all bodies.
-#[derive(Default)]
-pub(super) struct Code {
-    pub(super) bodies: Vec<Body>,
-    insts: Vec<Inst>,
-    pool: Vec<u32>,
-    /// The number of each label's block.
-    labels: Vec<u32>,
-    /// Of the open body: where it starts, its next value, its blocks so far, and the last of them.
-    first_inst: usize,
-    next: i32,
-    blocks: u32,
-    current: Label,
-}
-
-impl Code {
-    pub(super) fn clear(&mut self) {
-        let Self { bodies, insts, pool, labels, first_inst: _, next: _, blocks: _, current: _ } = self;
-        bodies.clear();
-        insts.clear();
-        pool.clear();
-        labels.clear();
-    }
-
-    #[inline(always)]
-    fn distance(&self, value: Value) -> u32 {
-        (self.next - value.id) as u32
-    }
-
-    #[inline(always)]
-    fn result(&mut self, ty: Type) -> Value {
-        let id = self.next;
-        self.next += i32::from(ty != Type::VOID);
-        Value { id, ty }
-    }
-
-    fn plain(&mut self, code: u32, operands: &[u32], ty: Type) -> Value {
-        let start = self.pool.len() as u32;
-        self.pool.extend_from_slice(operands);
-        self.insts.push(Inst::Plain { code: code as u8, count: operands.len() as u8, start });
-        self.result(ty)
-    }
-
-    #[inline(always)]
-    pub(super) fn call(&mut self, function: u16, opcode: Value, arguments: &[Value], ty: Type) -> Value {
-        let (start, next) = (self.pool.len() as u32, self.next);
-        self.pool.push(self.distance(opcode));
-        self.pool.extend(arguments.iter().map(|argument| (next - argument.id) as u32));
-        self.insts.push(Inst::Call { function, count: arguments.len() as u8 + 1, next: next as u32, start });
-        self.result(ty)
-    }
+/// A phi's operand, which may come after it.
+fn signed_distance(phi: i32, value: Value) -> u32 {
+    signed((phi - value.id).into()) as u32
 }
 
 impl Module {
     /// Opens a function of no arguments and no result, and its first block.
     pub fn begin_procedure(&mut self) {
-        let code = &mut self.code;
-        (code.first_inst, code.next, code.blocks) = (code.insts.len(), 0, 0);
+        self.code.begin();
         let entry = self.label();
         self.place(entry);
     }
 
     pub fn end_procedure(&mut self, name: &'static str) -> Procedure {
-        let code = &mut self.code;
-        let insts = code.first_inst..code.insts.len();
-        code.bodies.push(Body { name, insts, values: code.next as u32, blocks: code.blocks });
-        Procedure(code.bodies.len() as u32 - 1)
+        self.code.end(name);
+        Procedure(self.code.procedures.len() as u32 - 1)
     }
 
     pub fn label(&mut self) -> Label {
-        self.code.labels.push(0);
-        Label(self.code.labels.len() as u32 - 1)
+        self.code.label()
     }
 
     /// Starts a block. The one before it must have ended.
     pub fn place(&mut self, label: Label) {
-        self.code.labels[label.0 as usize] = self.code.blocks;
-        self.code.blocks += 1;
-        self.code.current = label;
+        self.code.place(label);
     }
 
     pub fn current_block(&self) -> Label {
@@ -271,37 +135,62 @@ impl Module {
     }
 
     pub fn jump(&mut self, target: Label) {
-        self.code.insts.push(Inst::Jump(target));
+        let list = self.code.list(record::BRANCH, &[0]);
+        self.code.fill_with_label(list, 0, target);
     }
 
     pub fn branch(&mut self, condition: Value, taken: Label, other: Label) {
-        self.code.insts.push(Inst::Branch { condition: self.code.distance(condition), taken, other });
+        let list = self.code.list(record::BRANCH, &[0, 0, self.code.distance(condition)]);
+        self.code.fill_with_label(list, 0, taken);
+        self.code.fill_with_label(list, 1, other);
     }
 
     pub fn ret(&mut self) {
-        self.code.plain(code::RETURN, &[], Type::VOID);
+        self.code.list(record::RETURN, &[]);
     }
 
-    /// A phi with room for so many edges.
-    pub fn phi(&mut self, ty: Type, edges: usize) -> Phi {
+    /// A phi whose edges all come from earlier blocks.
+    #[inline]
+    pub fn phi(&mut self, ty: Type, edges: impl ExactSizeIterator<Item = (Value, Label)>) -> Value {
         self.note(ty);
-        let start = self.code.pool.len() as u32;
-        self.code.pool.resize(start as usize + 1 + 2 * edges, 0);
-        self.code.insts.push(Inst::Phi { ty, start });
-        Phi { value: self.code.result(ty), start }
+        let (bits, code) = (self.code.widths.listed(), &mut self.code);
+        code.begin_list(record::PHI, 1 + 2 * edges.len());
+        code.out.fields([(ty.0, bits)]);
+        for (value, from) in edges {
+            code.out.fields([(signed_distance(code.next, value), bits), (code.number(from), bits)]);
+        }
+        code.result(ty)
     }
 
-    pub fn add_incoming(&mut self, phi: Phi, value: Value, from: Label) {
-        let record = &mut self.code.pool[phi.start as usize..];
-        let (distance, edge) = ((phi.value.id - value.id) as u32, record[0] as usize);
-        record[1 + 2 * edge..][..2].copy_from_slice(&[distance, from.0]);
-        record[0] += 1;
+    pub fn loop_phi(&mut self, initial: Value, from: Label) -> LoopPhi {
+        self.note(initial.ty);
+        let operands = [initial.ty.0, signed_distance(self.code.next, initial), self.code.number(from), 0, 0];
+        LoopPhi { list: self.code.list(record::PHI, &operands), value: self.code.result(initial.ty) }
+    }
+
+    /// Gives `phi` its edge from the current block.
+    pub fn close_loop_phi(&mut self, phi: LoopPhi, next: Value) {
+        let code = &mut self.code;
+        code.out.patch(code.operand_position(phi.list, 3), signed_distance(phi.value.id, next));
+        code.fill_with_label(phi.list, 4, code.current);
+    }
+
+    /// An instruction with an abbreviation of its own: an operand, and two more fields with their widths.
+    #[inline(always)]
+    fn short(&mut self, form: Form, first: Value, [second, third]: [(u32, u32); 2], ty: Type) -> Value {
+        let fields = [(form as u32, ID_BITS), self.operand(first), second, third];
+        let result = self.code.result(ty);
+        self.code.out.fields(fields);
+        result
     }
 
     #[inline(always)]
-    fn short(&mut self, form: Form, first: Value, rest: [u32; 2], ty: Type) -> Value {
-        self.note(ty);
-        self.code.insts.push(Inst::Short { form, fields: [self.code.distance(first), rest[0], rest[1]] });
+    fn operand(&self, value: Value) -> (u32, u32) {
+        (self.code.distance(value), self.code.widths.value)
+    }
+
+    fn plain<const N: usize>(&mut self, code: u32, operands: &[u32; N], ty: Type) -> Value {
+        self.code.list(code, operands);
         self.code.result(ty)
     }
 
@@ -312,7 +201,8 @@ impl Module {
         if operator == Binary::Div && a.ty == Type::F64 {
             self.flags |= ShaderFlags::DOUBLE_EXTENSIONS;
         }
-        self.short(Form::Binary, a, [self.code.distance(b), operator as u32], a.ty)
+        self.note(a.ty);
+        self.short(Form::Binary, a, [self.operand(b), (operator as u32, OPERATOR_BITS)], a.ty)
     }
 
     #[inline]
@@ -322,31 +212,29 @@ impl Module {
             self.flags |= ShaderFlags::DOUBLE_EXTENSIONS;
         }
         self.note(value.ty);
-        self.short(Form::Cast, value, [to.0, cast as u32], to)
+        self.note(to);
+        self.short(Form::Cast, value, [(to.0, SCALAR_TYPE_BITS), (cast as u32, OPERATOR_BITS)], to)
     }
 
     #[inline]
     pub fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         debug_assert_eq!(a.ty, b.ty);
         self.note(a.ty);
-        self.short(Form::Compare, a, [self.code.distance(b), predicate.0.into()], Type::I1)
+        self.short(Form::Compare, a, [self.operand(b), (predicate.0.into(), PREDICATE_BITS)], Type::I1)
     }
 
     #[inline]
     pub fn select(&mut self, condition: Value, chosen: Value, other: Value) -> Value {
         debug_assert_eq!(chosen.ty, other.ty);
-        self.short(
-            Form::Select,
-            chosen,
-            [self.code.distance(other), self.code.distance(condition)],
-            chosen.ty,
-        )
+        self.note(chosen.ty);
+        self.short(Form::Select, chosen, [self.operand(other), self.operand(condition)], chosen.ty)
     }
 
     /// A member, of type `ty`, of the structure that a call returned.
     #[inline]
     pub fn extract(&mut self, structure: Value, member: u32, ty: Type) -> Value {
-        self.short(Form::Extract, structure, [member, 0], ty)
+        self.note(ty);
+        self.short(Form::Extract, structure, [(member, MEMBER_BITS), (0, 0)], ty)
     }
 
     /// An array for this thread alone. It must be made in the first block.
@@ -356,45 +244,38 @@ impl Module {
         let pointer = self.types.pointer(ty, AddressSpace::Thread);
         self.types.pointer(element, AddressSpace::Thread);
         let count = self.int(1);
-        // The count is the one operand that is no distance: the writer makes it a value's number.
-        let operands = [ty.0, Type::I32.0, count.id as u32, alignment(element) | EXPLICIT_TYPE];
-        Array { ty, element, base: Base::Local(self.code.plain(code::ALLOCA, &operands, pointer)) }
+        // The count is the one operand that is no distance.
+        let list =
+            self.code.list(record::ALLOCA, &[ty.0, Type::I32.0, 0, alignment(element) | EXPLICIT_TYPE]);
+        self.code.fill_with_number(list, 2, count.id);
+        Array { ty, element, base: Base::Local(self.code.result(pointer)) }
     }
 
     /// The address of an element, as a value that has the element's type.
     pub fn element(&mut self, array: Array, index: Value) -> Value {
         self.note(array.element);
-        let zero = self.int(0);
-        let code = &mut self.code;
-        let (zero, index) = (code.distance(zero), code.distance(index));
-        match array.base {
-            Base::Local(base) => code.plain(
-                code::ELEMENT_POINTER,
-                &[IN_BOUNDS, array.ty.0, code.distance(base), zero, index],
-                array.element,
-            ),
-            Base::Global(global) => {
-                code.insts.push(Inst::GlobalElement {
-                    global,
-                    next: code.next as u32,
-                    start: code.pool.len() as u32,
-                });
-                code.pool.extend([array.ty.0, zero, index]);
-                code.result(array.element)
-            }
+        let (zero, code) = (self.int(0), &mut self.code);
+        let base = if let Base::Local(base) = array.base { code.distance(base) } else { 0 };
+        let list = code.list(
+            record::ELEMENT_POINTER,
+            &[IN_BOUNDS, array.ty.0, base, code.distance(zero), code.distance(index)],
+        );
+        if let Base::Global(global) = array.base {
+            code.fill_with_number(list, 2, code.next - global as i32);
         }
+        code.result(array.element)
     }
 
     pub fn load(&mut self, address: Value) -> Value {
         let operands = [self.code.distance(address), address.ty.0, alignment(address.ty), NOT_VOLATILE];
-        self.code.plain(code::LOAD, &operands, address.ty)
+        self.plain(record::LOAD, &operands, address.ty)
     }
 
     pub fn store(&mut self, address: Value, value: Value) {
         debug_assert_eq!(address.ty, value.ty);
         let operands =
             [self.code.distance(address), self.code.distance(value), alignment(value.ty), NOT_VOLATILE];
-        self.code.plain(code::STORE, &operands, Type::VOID);
+        self.plain(record::STORE, &operands, Type::VOID);
     }
 
     /// Returns the old value.
@@ -402,7 +283,7 @@ impl Module {
         let [address, operand] = [address, value].map(|value| self.code.distance(value));
         let operands =
             [address, operand, operator as u32, NOT_VOLATILE, SEQUENTIALLY_CONSISTENT, ACROSS_THREADS];
-        self.code.plain(code::ATOMIC, &operands, value.ty)
+        self.plain(record::ATOMIC, &operands, value.ty)
     }
 
     /// Returns the old value.
@@ -411,98 +292,7 @@ impl Module {
         let [address, expected, new] = [address, expected, value].map(|value| self.code.distance(value));
         let (order, weak) = (SEQUENTIALLY_CONSISTENT, 0);
         let operands = [address, expected, new, NOT_VOLATILE, order, ACROSS_THREADS, order, weak];
-        let result = self.code.plain(code::COMPARE_EXCHANGE, &operands, ty);
+        let result = self.plain(record::COMPARE_EXCHANGE, &operands, ty);
         self.extract(result, 0, value.ty)
-    }
-
-    pub(super) fn write_body(&self, out: &mut BitWriter, body: &Body, numbering: &Numbering) {
-        let block = out.enter(BLOCK);
-        let bits = bits_for((numbering.first_instruction + body.values) as usize);
-        let widths = define_abbreviations(out, bits, numbering.type_bits);
-        out.record(code::DECLARE_BLOCKS, &[body.blocks]);
-        for inst in &self.code.insts[body.insts.clone()] {
-            match *inst {
-                Inst::Short { form, fields } => {
-                    let [second_bits, third_bits] = widths[form as usize];
-                    let [first, second, third] = fields.map(u64::from);
-                    let head =
-                        (u64::from(FIRST_ABBREVIATION + form as u32) | first << ID_BITS, ID_BITS + bits);
-                    write_pair(out, head, (second | third << second_bits, second_bits + third_bits));
-                }
-                Inst::Call { function, count, next, start } => {
-                    let ty = u64::from(self.functions[usize::from(function)].ty.0);
-                    let callee = numbering.first_instruction + next - numbering.function(function);
-                    // No call has 32 operands, so the array's length takes one chunk.
-                    let head = (u64::from(CALL) | ty << ID_BITS, ID_BITS + numbering.type_bits);
-                    write_pair(out, head, (u64::from(count + 1) | u64::from(callee) << 6, 6 + bits));
-                    out.elements(&self.code.pool[start as usize..][..count.into()], bits);
-                }
-                _ => self.code.write_unabbreviated(out, inst, numbering),
-            }
-        }
-        out.leave(block);
-    }
-}
-
-const CALL: u32 = FIRST_ABBREVIATION + Form::Extract as u32 + 1;
-
-/// Defines the abbreviation of each [`Form`], then that of calls. Every value takes `bits` bits, which
-/// costs hardly more room than LLVM's variable widths and needs no branches. Returns the widths of
-/// each form's second and third field.
-fn define_abbreviations(out: &mut BitWriter, bits: u32, type_bits: u32) -> [[u32; 2]; 5] {
-    const EXPLICIT_TYPE: u32 = 1 << 15;
-    let codes = [code::BINARY, code::CAST, code::COMPARE, code::SELECT, code::EXTRACT];
-    let widths = [[bits, 4], [type_bits, 4], [bits, 6], [bits, bits], [3, 0]];
-    for (code, [second, third]) in codes.into_iter().zip(widths) {
-        let fields = [Field::Literal(code), Field::Fixed(bits), Field::Fixed(second), Field::Fixed(third)];
-        out.define(&fields[..if third == 0 { 3 } else { 4 }]);
-    }
-    let [code, attributes, convention] = [code::CALL, 0, EXPLICIT_TYPE].map(Field::Literal);
-    out.define(&[code, attributes, convention, Field::Fixed(type_bits), Field::Array, Field::Fixed(bits)]);
-    widths
-}
-
-/// Writes two runs of bits, at once unless the shader is huge.
-#[inline(always)]
-fn write_pair(out: &mut BitWriter, (head, head_bits): (u64, u32), (tail, tail_bits): (u64, u32)) {
-    if head_bits + tail_bits <= MAX_FIELD_BITS {
-        out.fixed(head | tail << head_bits, head_bits + tail_bits);
-    } else {
-        out.fixed(head, head_bits);
-        out.fixed(tail, tail_bits);
-    }
-}
-
-impl Code {
-    fn write_unabbreviated(&self, out: &mut BitWriter, inst: &Inst, numbering: &Numbering) {
-        let block = |label: Label| self.labels[label.0 as usize];
-        let pool = |start: u32, count: usize| &self.pool[start as usize..][..count];
-        match *inst {
-            Inst::Plain { code, count, start } => match (u32::from(code), pool(start, count.into())) {
-                (code::ALLOCA, &[ty, count_type, count, alignment]) => {
-                    let count = numbering.first_instruction.wrapping_add(count);
-                    out.record(code::ALLOCA, &[ty, count_type, count, alignment]);
-                }
-                (code, operands) => out.record(code, operands),
-            },
-            Inst::GlobalElement { global, next, start } => {
-                let (operands, base) = (pool(start, 3), numbering.first_instruction + next - global);
-                out.record(code::ELEMENT_POINTER, &[IN_BOUNDS, operands[0], base, operands[1], operands[2]]);
-            }
-            Inst::Jump(target) => out.record(code::BRANCH, &[block(target)]),
-            Inst::Branch { condition, taken, other } => {
-                out.record(code::BRANCH, &[block(taken), block(other), condition])
-            }
-            Inst::Phi { ty, start } => {
-                let edges = pool(start + 1, 2 * self.pool[start as usize] as usize);
-                out.begin_record(code::PHI, 1 + edges.len());
-                out.operand(ty.0.into());
-                for &[distance, from] in edges.as_chunks().0 {
-                    out.operand(signed((distance as i32).into()));
-                    out.operand(block(Label(from)).into());
-                }
-            }
-            Inst::Short { .. } | Inst::Call { .. } => {}
-        }
     }
 }

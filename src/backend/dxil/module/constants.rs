@@ -10,7 +10,6 @@ const BLOCK: u32 = 11;
 
 mod code {
     pub const SET_TYPE: u32 = 1;
-    pub const NULL: u32 = 2;
     pub const UNDEF: u32 = 3;
     pub const INTEGER: u32 = 4;
     pub const FLOAT: u32 = 6;
@@ -23,6 +22,8 @@ enum Kind {
     Undef,
     /// Its members are the constants made right after it.
     Aggregate,
+    /// A scalar that only its aggregate uses, since the shared ones may be written after that.
+    Member,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,23 +35,27 @@ struct Constant {
 }
 
 const CACHE_BITS: u32 = 10;
+const SMALL: usize = 64;
 
 pub struct Constants {
     list: Vec<Constant>,
     /// For each hash, the latest constant that had it. A miss costs only a duplicate, which is legal,
     /// and a stale entry never matches, so this is never cleared.
     latest: Box<[u32; 1 << CACHE_BITS]>,
+    /// The ids of the small `i32`, then of the small `i8`, which most operands of operations are. 0 stands for none.
+    small: [[i32; SMALL]; 2],
 }
 
 impl Default for Constants {
     fn default() -> Self {
-        Self { list: Vec::new(), latest: Box::new([u32::MAX; 1 << CACHE_BITS]) }
+        Self { list: Vec::new(), latest: Box::new([u32::MAX; 1 << CACHE_BITS]), small: [[0; SMALL]; 2] }
     }
 }
 
 impl Constants {
     pub(super) fn clear(&mut self) {
         self.list.clear();
+        self.small = [[0; SMALL]; 2];
     }
 
     pub(super) fn len(&self) -> usize {
@@ -80,6 +85,24 @@ impl Constants {
         self.intern(Constant { bits, ty, kind: Kind::Scalar })
     }
 
+    /// An `i32` or an `i8`.
+    #[inline(always)]
+    pub(super) fn integer(&mut self, ty: Type, bits: u32) -> Value {
+        match self.small[usize::from(ty == Type::I8)].get(bits as usize) {
+            Some(&id) if id != 0 => Value { id, ty },
+            _ => self.new_integer(ty, bits),
+        }
+    }
+
+    #[inline(never)]
+    fn new_integer(&mut self, ty: Type, bits: u32) -> Value {
+        let value = self.scalar(ty, bits.into());
+        if let Some(id) = self.small[usize::from(ty == Type::I8)].get_mut(bits as usize) {
+            *id = value.id;
+        }
+        value
+    }
+
     pub fn undef(&mut self, ty: Type) -> Value {
         self.intern(Constant { bits: 0, ty, kind: Kind::Undef })
     }
@@ -87,8 +110,7 @@ impl Constants {
     pub fn aggregate(&mut self, ty: Type, members: &[(Type, u32)]) -> Value {
         let aggregate = self.push(Constant { bits: members.len() as u64, ty, kind: Kind::Aggregate });
         for &(ty, bits) in members {
-            // Copies, since the shared ones may be written after the aggregate.
-            self.push(Constant { bits: bits.into(), ty, kind: Kind::Scalar });
+            self.push(Constant { bits: bits.into(), ty, kind: Kind::Member });
         }
         aggregate
     }
@@ -107,9 +129,9 @@ impl Constants {
         const INTEGER: u32 = FIRST_ABBREVIATION + 1;
         const FLOAT: u32 = FIRST_ABBREVIATION + 2;
         let block = out.enter(BLOCK);
-        out.define(&[Field::Literal(code::SET_TYPE), Field::Fixed(type_bits)]);
-        out.define(&[Field::Literal(code::INTEGER), Field::Vbr(8)]);
-        out.define(&[Field::Literal(code::FLOAT), Field::Fixed(32)]);
+        out.define([Field::Literal(code::SET_TYPE), Field::Fixed(type_bits)]);
+        out.define([Field::Literal(code::INTEGER), Field::Vbr(8)]);
+        out.define([Field::Literal(code::FLOAT), Field::Fixed(32)]);
         let mut current = Type::VOID;
         for (id, &Constant { bits, ty, kind }) in (first_id..).zip(self.list.iter().rev()) {
             if ty != current {
@@ -122,16 +144,20 @@ impl Constants {
                     out.begin_record(code::AGGREGATE, bits as usize);
                     (1..=bits).for_each(|member| out.operand(u64::from(id) - member));
                 }
-                Kind::Scalar if bits == 0 => out.record(code::NULL, &[]),
-                Kind::Scalar if ty == Type::F64 => {
+                _ if ty == Type::F32 => out.fixed(u64::from(FLOAT) | bits << ID_BITS, ID_BITS + 32),
+                _ if ty.is_float() => {
                     out.begin_record(code::FLOAT, 1);
                     out.operand(bits);
                 }
-                Kind::Scalar if ty.is_float() => out.fixed(u64::from(FLOAT) | bits << ID_BITS, ID_BITS + 32),
-                Kind::Scalar => {
+                _ => {
                     let unused = 64 - ty.bits();
-                    out.id(INTEGER);
-                    out.vbr(signed((bits << unused) as i64 >> unused), 8);
+                    let number = signed((bits << unused) as i64 >> unused);
+                    if let Ok(number) = number.try_into() {
+                        out.tagged((INTEGER, ID_BITS), number, 8);
+                    } else {
+                        out.id(INTEGER);
+                        out.vbr(number, 8);
+                    }
                 }
             }
         }

@@ -32,6 +32,8 @@ enum Entry {
 pub(super) struct Metadata {
     entries: Vec<Entry>,
     operands: Vec<u32>,
+    /// The operands of a node that can't start before they are all made.
+    listed: Vec<u32>,
     names: Vec<(&'static str, Meta)>,
     /// The entry of each constant that has one.
     constants: Vec<Meta>,
@@ -40,7 +42,7 @@ pub(super) struct Metadata {
 
 impl Metadata {
     pub(super) fn clear(&mut self) {
-        let Self { entries, operands, names, constants, strings } = self;
+        let Self { entries, operands, listed: _, names, constants, strings } = self;
         entries.clear();
         operands.clear();
         names.clear();
@@ -53,6 +55,16 @@ impl Metadata {
         Meta(self.entries.len() as u32)
     }
 
+    #[inline(never)]
+    fn push_constant(&mut self, constant: Value) -> Meta {
+        let Some(index) = constant.constant_index() else { return Meta::NULL };
+        if index >= self.constants.len() {
+            self.constants.resize(index + 64, Meta::NULL);
+        }
+        self.constants[index] = self.push(Entry::Constant(constant));
+        self.constants[index]
+    }
+
     pub(super) fn write(&self, out: &mut BitWriter, numbering: &Numbering) {
         const STRING: u32 = FIRST_ABBREVIATION;
         const NAME: u32 = FIRST_ABBREVIATION + 1;
@@ -61,10 +73,10 @@ impl Metadata {
         let block = out.enter(BLOCK);
         let (type_bits, value_bits) = (numbering.type_bits, bits_for(numbering.first_instruction as usize));
         let operand_bits = bits_for(self.entries.len());
-        out.define(&[Field::Literal(code::STRING), Field::Array, Field::Fixed(8)]);
-        out.define(&[Field::Literal(code::NAME), Field::Array, Field::Fixed(8)]);
-        out.define(&[Field::Literal(code::VALUE), Field::Fixed(type_bits), Field::Fixed(value_bits)]);
-        out.define(&[Field::Literal(code::NODE), Field::Array, Field::Fixed(operand_bits)]);
+        out.define([Field::Literal(code::STRING), Field::Array, Field::Fixed(8)]);
+        out.define([Field::Literal(code::NAME), Field::Array, Field::Fixed(8)]);
+        out.define([Field::Literal(code::VALUE), Field::Fixed(type_bits), Field::Fixed(value_bits)]);
+        out.define([Field::Literal(code::NODE), Field::Array, Field::Fixed(operand_bits)]);
         let value = |out: &mut BitWriter, ty: Type, id: u32| {
             let fields = u64::from(ty.0) | u64::from(id) << type_bits;
             out.fixed(u64::from(VALUE) | fields << ID_BITS, ID_BITS + type_bits + value_bits);
@@ -73,22 +85,23 @@ impl Metadata {
             match *entry {
                 Entry::String(text) => {
                     out.id(STRING);
-                    out.text(&[text]);
+                    out.text([text]);
                 }
                 Entry::Constant(constant) => value(out, constant.ty, numbering.value(constant)),
                 Entry::Procedure(procedure) => {
                     value(out, Type::PROCEDURE_POINTER, numbering.procedure(procedure))
                 }
                 Entry::Node { start, end } => {
-                    out.id(NODE);
-                    out.operand((end - start).into());
-                    out.elements(&self.operands[start as usize..end as usize], operand_bits);
+                    out.tagged((NODE, ID_BITS), end - start, 6);
+                    out.elements(&self.operands[start as usize..end as usize], operand_bits, |&operand| {
+                        operand
+                    });
                 }
             }
         }
         for &(name, node) in &self.names {
             out.id(NAME);
-            out.text(&[name]);
+            out.text([name]);
             out.record(code::NAMED_NODE, &[node.0 - 1]);
         }
         out.leave(block);
@@ -106,17 +119,12 @@ impl Module {
         string
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn meta_constant(&mut self, constant: Value) -> Meta {
-        let metadata = &mut self.metadata;
-        let Some(index) = constant.constant_index() else { return Meta::NULL };
-        if index >= metadata.constants.len() {
-            metadata.constants.resize(index + 32, Meta::NULL);
+        match self.metadata.constants.get(!constant.id as usize) {
+            Some(&known) if known != Meta::NULL => known,
+            _ => self.metadata.push_constant(constant),
         }
-        if metadata.constants[index] == Meta::NULL {
-            metadata.constants[index] = metadata.push(Entry::Constant(constant));
-        }
-        metadata.constants[index]
     }
 
     pub fn meta_int(&mut self, ty: Type, bits: u64) -> Meta {
@@ -124,8 +132,16 @@ impl Module {
         self.meta_constant(constant)
     }
 
+    #[inline]
     pub fn meta_i32(&mut self, value: u32) -> Meta {
-        self.meta_int(Type::I32, value.into())
+        let constant = self.int(value);
+        self.meta_constant(constant)
+    }
+
+    #[inline]
+    pub fn meta_i8(&mut self, value: u8) -> Meta {
+        let constant = self.byte(value);
+        self.meta_constant(constant)
     }
 
     pub fn meta_procedure(&mut self, procedure: Procedure) -> Meta {
@@ -147,6 +163,23 @@ impl Module {
         } else {
             self.meta_node(operands)
         }
+    }
+
+    /// A node of those that `make` gives for `items`, or null if there are none.
+    pub fn meta_each<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        mut make: impl FnMut(&mut Self, T) -> Meta,
+    ) -> Meta {
+        for item in items {
+            let node = make(self, item);
+            self.metadata.listed.push(node.0);
+        }
+        let Metadata { operands, listed, .. } = &mut self.metadata;
+        let start = operands.len() as u32;
+        operands.append(listed);
+        let end = operands.len() as u32;
+        if start == end { Meta::NULL } else { self.metadata.push(Entry::Node { start, end }) }
     }
 
     /// A node of 32-bit integers.

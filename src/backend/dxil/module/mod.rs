@@ -5,19 +5,22 @@
 //! since the validator refuses unused declarations.
 
 mod body;
+mod code;
 mod constants;
 mod metadata;
 mod types;
 
-pub use body::{Array, Atomic, Binary, Cast, Label, Phi, Predicate};
-use body::{Base, Code};
+use body::Base;
+pub use body::{Array, Atomic, Binary, Cast, LoopPhi, Predicate};
+use code::Code;
+pub use code::{Label, Widths};
 use constants::Constants;
 pub use metadata::Meta;
 use metadata::Metadata;
 use types::Types;
 pub use types::{AddressSpace, Type};
 
-use super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field};
+use super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, ID_BITS};
 use super::flags::ShaderFlags;
 use super::ops::{Class, Memory, Op, Overload};
 use super::{DxilError, ShaderKind, ShaderModel};
@@ -65,9 +68,12 @@ struct Function {
 /// What a call of one overload of one operation needs, once that has been checked.
 #[derive(Clone, Copy)]
 struct Callee {
+    op: Op,
     opcode: Value,
+    /// The function's place among the declared ones, its type, and that of its result.
+    function: u32,
+    ty: Type,
     result: Type,
-    function: u16,
 }
 
 /// For each operation and overload, its place among the callees, counted from 1.
@@ -105,7 +111,7 @@ pub struct Module {
 
 impl Module {
     /// Empties the module, for a shader that may use operations up to `highest`.
-    pub fn reset(&mut self, shader_kind: ShaderKind, highest: ShaderModel) {
+    pub fn reset(&mut self, shader_kind: ShaderKind, highest: ShaderModel, widths: Widths) {
         let Self {
             types,
             constants,
@@ -126,11 +132,10 @@ impl Module {
         types.clear();
         constants.clear();
         metadata.clear();
-        code.clear();
+        code.reset(widths);
         globals.clear();
         functions.clear();
-        callees.clear();
-        **callee_index = CalleeIndex::default();
+        callees.drain(..).for_each(|callee| callee_index.0[callee.op as usize] = Default::default());
         (*denormals, *flags, *types_used, *error) = (Denormals::Any, ShaderFlags::empty(), 0, None);
         (*kind, *highest_model, *model) = (shader_kind, highest, ShaderModel::V6_0);
     }
@@ -187,12 +192,12 @@ impl Module {
 
     #[inline]
     pub fn int(&mut self, value: u32) -> Value {
-        self.constants.scalar(Type::I32, value.into())
+        self.constants.integer(Type::I32, value)
     }
 
     #[inline]
     pub fn byte(&mut self, value: u8) -> Value {
-        self.constants.scalar(Type::I8, value.into())
+        self.constants.integer(Type::I8, value.into())
     }
 
     pub fn bool(&mut self, value: bool) -> Value {
@@ -217,16 +222,17 @@ impl Module {
     }
 
     /// Calls the overload of `op` for the type `overload`, with the arguments that follow the opcode.
-    #[inline]
-    pub fn call(&mut self, op: Op, overload: Type, arguments: &[Value]) -> Value {
-        let overload = overload.overload();
+    ///
+    /// Each length of an array of arguments gets its own copy of this function, which has no loop.
+    pub fn call(&mut self, op: Op, overload: Type, arguments: &(impl AsRef<[Value]> + ?Sized)) -> Value {
+        let (overload, arguments) = (overload.overload(), arguments.as_ref());
         let index = usize::from(self.callee_index.0[op as usize][overload as usize]);
         let callee = match self.callees.get(index.wrapping_sub(1)) {
             Some(&callee) => callee,
             None => self.declare(op, overload, arguments),
         };
         debug_assert!(self.fits(op, overload, arguments), "{op:?}.{overload} {arguments:?}");
-        self.code.call(callee.function, callee.opcode, arguments, callee.result)
+        self.code.call(callee, arguments)
     }
 
     fn fits(&mut self, op: Op, overload: Overload, arguments: &[Value]) -> bool {
@@ -252,10 +258,10 @@ impl Module {
             self.functions.push(Function { class, overload, ty, result });
             self.functions.len() - 1
         });
-        let result = self.functions[function].result;
+        let Function { ty, result, .. } = self.functions[function];
         self.note(result);
         arguments.iter().for_each(|argument| self.note(argument.ty));
-        let callee = Callee { opcode: self.int(op.info().opcode), result, function: function as u16 };
+        let callee = Callee { op, opcode: self.int(op.info().opcode), function: function as u32, ty, result };
         self.callees.push(callee);
         self.callee_index.0[op as usize][overload as usize] = self.callees.len() as u16;
         callee
@@ -276,10 +282,6 @@ impl Numbering {
         self.first_procedure + procedure.0
     }
 
-    fn function(&self, index: u16) -> u32 {
-        self.first_function + u32::from(index)
-    }
-
     fn value(&self, value: Value) -> u32 {
         self.first_instruction.wrapping_add_signed(value.id)
     }
@@ -292,7 +294,7 @@ mod block {
     pub const SYMBOLS: u32 = 14;
 }
 
-mod code {
+mod record {
     pub const VERSION: u32 = 1;
     pub const TRIPLE: u32 = 2;
     pub const DATA_LAYOUT: u32 = 3;
@@ -312,26 +314,41 @@ const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:1
 const DENORMAL_ATTRIBUTES: u32 = 5;
 
 impl Module {
-    /// Writes the bitcode. The writer must stand at a whole word.
-    pub fn write(&self, out: &mut BitWriter) {
-        const RELATIVE_OPERANDS: u32 = 1;
+    fn numbering(&self) -> Numbering {
         let first_procedure = self.globals.len() as u32;
-        let first_function = first_procedure + self.code.bodies.len() as u32;
+        let first_function = first_procedure + self.code.procedures.len() as u32;
         let first_constant = first_function + self.functions.len() as u32;
         let first_instruction = first_constant + self.constants.len() as u32;
-        let type_bits = self.types.bits();
-        let numbering =
-            Numbering { first_procedure, first_function, first_constant, first_instruction, type_bits };
+        Numbering {
+            first_procedure,
+            first_function,
+            first_constant,
+            first_instruction,
+            type_bits: self.types.bits(),
+        }
+    }
+
+    /// Completes the bodies, once nothing more is added. If their fields were too narrow, the module must be made
+    /// again with the widths in the error.
+    pub fn finish(&mut self) -> Result<(), Widths> {
+        let numbering = self.numbering();
+        self.code.finish(&numbering)
+    }
+
+    /// Writes the bitcode of a finished module. The writer must stand at a whole word.
+    pub fn write(&self, out: &mut BitWriter) {
+        const RELATIVE_OPERANDS: u32 = 1;
+        let numbering @ Numbering { type_bits, .. } = self.numbering();
         out.bytes(MAGIC);
         let module = out.enter_outermost(block::MODULE);
-        out.record(code::VERSION, &[RELATIVE_OPERANDS]);
+        out.record(record::VERSION, &[RELATIVE_OPERANDS]);
         self.write_attributes(out);
         self.types.write(out);
         self.write_declarations(out, type_bits);
         self.constants.write(out, numbering.first_constant, type_bits);
         self.metadata.write(out, &numbering);
         self.write_symbols(out, &numbering);
-        self.code.bodies.iter().for_each(|body| self.write_body(out, body, &numbering));
+        out.bytes(self.code.blocks());
         out.leave(module);
     }
 
@@ -344,25 +361,22 @@ impl Module {
         const READ_NONE: u32 = 20;
         const READ_ONLY: u32 = 21;
         let groups = out.enter(block::ATTRIBUTE_GROUPS);
-        for (memory, keywords) in [
-            (Memory::Writes, &[KEYWORD, NO_UNWIND][..]),
-            (Memory::ReadNone, &[KEYWORD, NO_UNWIND, KEYWORD, READ_NONE]),
-            (Memory::ReadOnly, &[KEYWORD, NO_UNWIND, KEYWORD, READ_ONLY]),
-            (Memory::NoDuplicate, &[KEYWORD, NO_DUPLICATE, KEYWORD, NO_UNWIND]),
-        ] {
-            out.begin_record(code::ATTRIBUTE_GROUP, 2 + keywords.len());
-            [memory as u32 + 1, OF_FUNCTION]
-                .iter()
-                .chain(keywords)
-                .for_each(|&operand| out.operand(operand.into()));
-        }
+        let group = |memory: Memory| memory as u32 + 1;
+        let code = record::ATTRIBUTE_GROUP;
+        out.record(code, &[group(Memory::Writes), OF_FUNCTION, KEYWORD, NO_UNWIND]);
+        out.record(code, &[group(Memory::ReadNone), OF_FUNCTION, KEYWORD, NO_UNWIND, KEYWORD, READ_NONE]);
+        out.record(code, &[group(Memory::ReadOnly), OF_FUNCTION, KEYWORD, NO_UNWIND, KEYWORD, READ_ONLY]);
+        out.record(
+            code,
+            &[group(Memory::NoDuplicate), OF_FUNCTION, KEYWORD, NO_DUPLICATE, KEYWORD, NO_UNWIND],
+        );
         let denormals = match self.denormals {
             Denormals::Any => None,
             Denormals::Preserve => Some("fp32-denorm-mode\0preserve\0"),
             Denormals::Flush => Some("fp32-denorm-mode\0ftz\0"),
         };
         if let Some(text) = denormals {
-            out.begin_record(code::ATTRIBUTE_GROUP, 3 + text.len());
+            out.begin_record(record::ATTRIBUTE_GROUP, 3 + text.len());
             let head = [DENORMAL_ATTRIBUTES, OF_FUNCTION, KEY_AND_VALUE];
             head.into_iter()
                 .chain(text.bytes().map(u32::from))
@@ -371,7 +385,7 @@ impl Module {
         out.leave(groups);
         let lists = out.enter(block::ATTRIBUTE_LISTS);
         for group in 1..DENORMAL_ATTRIBUTES + u32::from(denormals.is_some()) {
-            out.record(code::ATTRIBUTE_LIST, &[group]);
+            out.record(record::ATTRIBUTE_LIST, &[group]);
         }
         out.leave(lists);
     }
@@ -380,30 +394,30 @@ impl Module {
         const TEXT: u32 = FIRST_ABBREVIATION;
         const FUNCTION: u32 = FIRST_ABBREVIATION + 1;
         const EXPLICIT_TYPE: u32 = 1 << 1;
-        out.define(&[Field::Fixed(2), Field::Array, Field::Fixed(8)]);
+        out.define([Field::Fixed(2), Field::Array, Field::Fixed(8)]);
         let is_native = self.flags.contains(ShaderFlags::NATIVE_LOW_PRECISION);
         for (code, text) in [
-            (code::TRIPLE, TRIPLE),
-            (code::DATA_LAYOUT, if is_native { NATIVE_LAYOUT } else { MIN_PRECISION_LAYOUT }),
+            (record::TRIPLE, TRIPLE),
+            (record::DATA_LAYOUT, if is_native { NATIVE_LAYOUT } else { MIN_PRECISION_LAYOUT }),
         ] {
             out.id(TEXT);
             out.fixed(code.into(), 2);
-            out.text(&[text]);
+            out.text([text]);
         }
         for &(ty, element) in &self.globals {
             let (place, no_initializer, external, no_section) =
                 ((AddressSpace::GroupShared as u32) << 2, 0, 0, 0);
             let alignment = body::alignment(element);
             out.record(
-                code::GLOBAL,
+                record::GLOBAL,
                 &[ty.0, place | EXPLICIT_TYPE, no_initializer, external, alignment, no_section],
             );
         }
         // The fields that vary are the type, "has no body" and the attribute list.
-        let mut fields = [Field::Literal(0); 16];
-        (fields[0], fields[1]) = (Field::Literal(code::FUNCTION), Field::Fixed(type_bits));
+        let mut fields = [Field::Literal(0); 15];
+        (fields[0], fields[1]) = (Field::Literal(record::FUNCTION), Field::Fixed(type_bits));
         (fields[3], fields[5]) = (Field::Fixed(1), Field::Fixed(3));
-        out.define(&fields);
+        out.define(fields);
         let mut function = |ty: Type, is_declaration: bool, attributes: u32| {
             out.id(FUNCTION);
             out.fixed(
@@ -412,7 +426,7 @@ impl Module {
             );
         };
         let attributes = if self.denormals == Denormals::Any { 0 } else { DENORMAL_ATTRIBUTES };
-        self.code.bodies.iter().for_each(|_| function(Type::PROCEDURE, false, attributes));
+        self.code.procedures.iter().for_each(|_| function(Type::PROCEDURE, false, attributes));
         self.functions
             .iter()
             .for_each(|declared| function(declared.ty, true, declared.class.memory as u32 + 1));
@@ -420,16 +434,16 @@ impl Module {
 
     fn write_symbols(&self, out: &mut BitWriter, numbering: &Numbering) {
         let block = out.enter(block::SYMBOLS);
-        out.define(&[Field::Literal(code::SYMBOL), Field::Vbr(6), Field::Array, Field::Fixed(8)]);
-        let mut symbol = |id: u32, name: &[&str]| {
-            out.id(FIRST_ABBREVIATION);
-            out.operand(id.into());
-            out.text(name);
-        };
-        (0..numbering.first_procedure).for_each(|id| symbol(id, &["shared"]));
-        (numbering.first_procedure..).zip(&self.code.bodies).for_each(|(id, body)| symbol(id, &[body.name]));
+        out.define([Field::Literal(record::SYMBOL), Field::Vbr(6), Field::Array, Field::Fixed(8)]);
+        let start = |out: &mut BitWriter, id: u32| out.tagged((FIRST_ABBREVIATION, ID_BITS), id, 6);
+        let globals = std::iter::repeat_n(&"shared", self.globals.len());
+        for (id, name) in (0..).zip(globals.chain(&self.code.procedures)) {
+            start(out, id);
+            out.text([name]);
+        }
         for (id, function) in (numbering.first_function..).zip(&self.functions) {
-            symbol(id, &["dx.op.", function.class.name, function.overload.suffix()]);
+            start(out, id);
+            out.text(["dx.op.", function.class.name, function.overload.suffix()]);
         }
         out.leave(block);
     }

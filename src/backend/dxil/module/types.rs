@@ -1,6 +1,6 @@
 //! The module's type table.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, bits_for};
+use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, ID_BITS, bits_for};
 use super::super::ops::{Class, Overload, Slot};
 
 /// An index into the type table. Scalars have the same one in every module, their overload's.
@@ -228,12 +228,16 @@ impl Types {
         const CODE_BITS: u32 = 5;
         let block = out.enter(BLOCK);
         let bits = self.bits();
-        out.define(&[Field::Fixed(CODE_BITS), Field::Array, Field::Fixed(bits)]);
-        out.define(&[Field::Literal(code::STRUCT_NAME), Field::Array, Field::Fixed(8)]);
+        out.define([Field::Fixed(CODE_BITS), Field::Array, Field::Fixed(bits)]);
+        out.define([Field::Literal(code::STRUCT_NAME), Field::Array, Field::Fixed(8)]);
         out.record(code::COUNT, &[self.len() as u32]);
         out.record(code::VOID, &[]);
-        [1, 16, 32, 64].into_iter().for_each(|width| out.record(code::INTEGER, &[width]));
-        [code::HALF, code::FLOAT, code::DOUBLE].into_iter().for_each(|code| out.record(code, &[]));
+        for width in [1, 16, 32, 64] {
+            out.record(code::INTEGER, &[width]);
+        }
+        for code in [code::HALF, code::FLOAT, code::DOUBLE] {
+            out.record(code, &[]);
+        }
         out.record(code::INTEGER, &[8]);
         out.record(code::FUNCTION, &[0, Type::VOID.0]);
         out.record(code::POINTER, &[Type::PROCEDURE.0, AddressSpace::Thread as u32]);
@@ -241,15 +245,13 @@ impl Types {
             let operands = &self.operands[ty.operands.clone()];
             if !ty.name[0].is_empty() {
                 out.id(NAME);
-                out.text(&ty.name);
+                out.text(ty.name);
             }
             if matches!(ty.code, code::ARRAY | code::VECTOR) {
                 out.record(ty.code, operands);
             } else {
-                out.id(SMALL);
-                out.fixed(ty.code.into(), CODE_BITS);
-                out.operand(operands.len() as u64);
-                out.elements(operands, bits);
+                out.tagged((SMALL | ty.code << ID_BITS, ID_BITS + CODE_BITS), operands.len() as u32, 6);
+                out.elements(operands, bits, |&operand| operand);
             }
         }
         out.leave(block);

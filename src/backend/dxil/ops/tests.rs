@@ -7,7 +7,7 @@ use super::super::container;
 use super::super::entry::{
     Domain, ENTRY_NAME, Entry, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
 };
-use super::super::module::{Module, Type};
+use super::super::module::{Module, Type, Widths};
 use super::super::signature::{Component, Element, Mode, Semantic};
 use super::{Op, Overload, ShaderKind, ShaderModel, Slot};
 
@@ -55,7 +55,7 @@ fn declare_stage(module: &mut Module, entry: &mut Entry) -> Properties {
 /// The validator's verdict on a shader of exactly this model that makes one call.
 fn validate(op: Op, overload: Overload, stage: ShaderKind, model: ShaderModel) -> Result<(), String> {
     let (mut module, mut entry) = (Module::default(), Entry::default());
-    module.reset(stage, ShaderModel::V6_8);
+    module.reset(stage, ShaderModel::V6_8, Widths::guess(100));
     entry.properties = declare_stage(&mut module, &mut entry);
     module.begin_procedure();
     let arguments: Vec<_> = (op.info().class.parameters.iter())
@@ -71,6 +71,7 @@ fn validate(op: Op, overload: Overload, stage: ShaderKind, model: ShaderModel) -
     _ = module.check();
     module.force_model(model);
     entry.describe(&mut module);
+    module.finish().unwrap();
     validate_dxil(container::write(&mut BitWriter::default(), &module, &entry))
 }
 
