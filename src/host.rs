@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::ir::Denormals;
+use crate::ir::{Denormals, Opcode};
 
 /// The form of the output.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -234,8 +234,7 @@ impl Host {
             .union(Capabilities::DEMOTE)
             .union(Capabilities::NON_UNIFORM_INDEXING)
             .union(Capabilities::FORMATLESS_IMAGE_LOADS)
-            .union(Capabilities::DRAW_PARAMETERS)
-            .union(Capabilities::STANDARD_UNIFORM_LAYOUT),
+            .union(Capabilities::DRAW_PARAMETERS),
         min_subgroup_size: 64,
         max_subgroup_size: 128,
         storage_alignment: 64,
@@ -249,6 +248,7 @@ impl Host {
         capabilities: Capabilities::all().difference(
             Capabilities::DEVICE_ADDRESSES
                 .union(Capabilities::GEOMETRY_PASSTHROUGH)
+                .union(Capabilities::STANDARD_UNIFORM_LAYOUT)
                 .union(Capabilities::VIEWPORT_MASK),
         ),
         quirks: Quirks::empty(),
@@ -294,6 +294,12 @@ impl Host {
     /// Whether the device offers all of `capabilities`, and the target can express them.
     pub const fn has(&self, capabilities: Capabilities) -> bool {
         self.capabilities.difference(self.target.lacks()).contains(capabilities)
+    }
+
+    /// The bits of an address that `StorageBase` or `StorageSkew` keeps.
+    pub(crate) fn storage_mask(&self, opcode: Opcode) -> u32 {
+        let base = self.storage_alignment.max(1).wrapping_neg();
+        if opcode == Opcode::StorageSkew { !base } else { base }
     }
 
     /// Whether shared memory can be viewed as several types, which takes SPIR-V 1.4.

@@ -93,13 +93,26 @@ fn interface_types_follow_the_pipeline() {
 }
 
 #[test]
-fn what_vulkan_cannot_express_is_refused() {
+fn part_of_a_vector_is_recorded_through_copies_while_locations_last() {
     let mut state = PipelineState::default();
-    state.transform_feedback.push(FeedbackBuffer { buffer: 0, stream: 0, stride: 4, words: vec![32, 33] });
-    let lines = "vertex; store_attribute [generic0.x] 1.0; store_attribute [generic0.y] 2.0";
-    assert!(
-        matches!(emit_with(lines, &Host::DESKTOP, &state), Err(Error::InvalidState(what)) if what.contains("stride"))
-    );
-    state.transform_feedback[0].stride = 8;
-    assert_eq!(declared(&emit_with(lines, &Host::DESKTOP, &state).unwrap(), " Offset "), ["0", "4"]);
+    state.transform_feedback.push(FeedbackBuffer { buffer: 0, stream: 0, stride: 8, words: vec![33, 32] });
+    let storing = |vectors| {
+        let stores: String =
+            (0..vectors).map(|index| format!("; store_attribute [generic{index}.x] 1.0")).collect();
+        emit_with(&format!("vertex{stores}"), &Host::DESKTOP, &state)
+    };
+    assert_eq!(declared(&storing(31).unwrap(), " Offset "), ["0", "4"]);
+    assert!(matches!(storing(32), Err(Error::Spirv(what)) if what.contains("32 locations")));
+}
+
+#[test]
+fn float_modes_are_asked_for_only_where_floats_are_computed() {
+    let asks = |operation| {
+        let lines = format!(
+            "fragment; denormals32 flush; %x: f32 = load_attribute [generic0.x]; %y: f32 = fadd %x, %x
+            store_color [0] {operation}"
+        );
+        emit(&lines, &Host::DESKTOP).unwrap().contains("DenormFlushToZero 32")
+    };
+    assert!(asks("%y") && !asks("%x"));
 }

@@ -105,6 +105,9 @@ impl<'a> Group<'a> {
                         .at_most(scalars[0].certainty)
                 })
             }),
+            StorageSkew => {
+                scalar(Scalar { bits: scalars[0].bits - self.storage_base(scalars[0].bits), ..scalars[0] })
+            }
             StorageBase => scalar(Scalar { bits: self.storage_base(scalars[0].bits), ..scalars[0] }),
             DrawValue => scalar(word(self.machine.draw_values[inst.imm as usize])),
             Opcode::SystemValue => match inst.immediate() {

@@ -285,13 +285,15 @@ opcodes! {
     // Memory
 
     /// The aligned 16 bytes of a constant buffer at `address`. Only `LoadConstant` uses them.
-    ConstantRow constant_row manual() [address: ConstantAddress] -> F32X4, Pure;
+    ConstantRow constant_row manual() [address: ConstantAddress] -> given(ROW), Pure;
     /// The word of a constant buffer at `address`, which is a component of `row`.
-    LoadConstant load_constant manual(row: F32X4) [address: ConstantAddress] -> F32, Pure;
+    LoadConstant load_constant manual(row: ROW) [address: ConstantAddress] -> given(WORD), Pure;
     /// The word or row of a constant buffer that holds the byte at `offset`. Past its end, what the host's robust access gives.
     LoadConstantIndexed load_constant_indexed manual(offset: U32) [slot: u32] -> given(WORD_OR_ROW), Guarded;
     /// `address` rounded down to [`Host::storage_alignment`](crate::Host::storage_alignment).
     StorageBase storage_base(address: U32) -> U32, Pure;
+    /// What that rounding takes off `address`: where a storage buffer at that address starts in its binding.
+    StorageSkew storage_skew(address: U32) -> U32, Pure;
     /// Loads 1, 2 or 4 words, or a part of one.
     Load load(address: ADDRESS) [access: Access] -> given(WORDS), Read;
     /// Stores 1, 2 or 4 words, or a part of one.

@@ -1,7 +1,8 @@
 //! A finished program, and the facts about it that its instructions don't hold.
 
 use super::{
-    Attribute, AttributeMask, Code, ConstantAddress, Inst, Opcode, Patch, Resources, StorageBuffer, Value,
+    Attribute, AttributeMask, Code, ConstantAddress, Inst, Opcode, Patch, Resources, StorageBuffer, Type,
+    Value,
 };
 
 /// The lanes of a warp, until the passes have fitted a program to its host.
@@ -19,6 +20,14 @@ pub enum Stage {
     Geometry,
     Fragment,
     Compute,
+}
+
+impl Stage {
+    /// The type in which constant buffers are read, so that few words need a cast: compute shaders mostly read
+    /// addresses and counts, and the others floats.
+    pub(crate) const fn constant_type(self) -> Type {
+        if matches!(self, Self::Compute) { Type::U32 } else { Type::F32 }
+    }
 }
 
 /// How a fragment shader's input varies over a primitive.

@@ -132,6 +132,12 @@ impl Default for OpcodeSet {
 }
 
 impl OpcodeSet {
+    /// Whether the set has any of the opcodes from `first` to `last` in the table.
+    #[inline]
+    pub(crate) fn contains_any_between(&self, first: Opcode, last: Opcode) -> bool {
+        self.0[first as usize..=last as usize].iter().fold(false, |any, &is_in| any | is_in)
+    }
+
     /// Adds `opcode`.
     #[inline]
     pub const fn insert(&mut self, opcode: Opcode) {
@@ -183,6 +189,7 @@ pub(super) mod operand_types {
     pub const ANY: TypeSet = SCALAR.any_lanes();
     pub const INTS: TypeSet = U32.any_lanes();
     pub const FLOATS: TypeSet = F32.any_lanes();
+    pub const ROW: TypeSet = WORD.vectors(4);
     pub const TEXEL: TypeSet = WORD.vectors(4);
     pub const TEXEL_OR_F32: TypeSet = TEXEL.or(F32);
     pub const BOOL_OR_NONE: TypeSet = BOOL.or(NONE);

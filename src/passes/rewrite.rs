@@ -30,7 +30,7 @@ impl Old<'_> {
             }
             // The word finds its own row.
             Opcode::ConstantRow => Value::NONE,
-            Opcode::LoadConstant => ir.load_constant(self.inst.immediate()),
+            Opcode::LoadConstant => ir.load_constant(self.inst.immediate()).view(self.inst.ty),
             opcode => ir.instruction(opcode, self.inst.ty, self.inst.imm, self.operands),
         }
     }

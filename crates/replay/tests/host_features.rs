@@ -289,3 +289,25 @@ fn a_geometry_shader_needs_neither_streams_nor_a_loose_position() {
         assert_eq!(scene.run(&host), [[1.0, 0.0, 0.0, 0.0]; 16]);
     }
 }
+
+#[test]
+fn a_computed_constant_word_is_found_with_or_without_an_array_of_words() {
+    let shader = group(
+        "%place: u32 = shl %thread, 2
+        %offset: u32 = load [storage0] %place
+        %word: f32 = load_constant_indexed [3] %offset
+        %row: f32x4 = load_constant_indexed [3] %offset
+        %last: f32 = extract [3] %row
+        %sum: f32 = fadd %word, %last
+        %whole: u32 = float_to_unsigned %sum
+        store [storage0] %place, %whole",
+    );
+    let constants: Vec<u32> = (0..64).map(|word| (word as f32).to_bits()).collect();
+    let offsets: Vec<u32> = (0..64).map(|word| 4 * word + word % 3).collect();
+    let mut with_words = Host::DESKTOP;
+    with_words.capabilities |= Capabilities::STANDARD_UNIFORM_LAYOUT;
+    for host in [hosts(), vec![with_words]].concat() {
+        let sums = Compute::new(shader.clone(), &offsets).constants(3, 0, &constants).run(&host);
+        assert_eq!(sums, (0..64).map(|word| word + (word | 3)).collect::<Vec<_>>());
+    }
+}

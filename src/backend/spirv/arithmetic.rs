@@ -1,38 +1,67 @@
 //! Instructions that compute a value from their operands alone.
 
-use smallvec::SmallVec;
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::module::{Id, head};
+use super::module::Id;
+use super::section::head;
 use super::{Writer, id};
 use crate::host::Quirks;
 use crate::ir::{Inst, Opcode, Relation, Type, Value};
 
+/// The most words that [`Writer::write_simple_run`] fills for one instruction.
+const LONGEST_FORM: usize = 10;
+
 /// How an opcode that is one SPIR-V instruction on the same operands is written.
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 struct Form {
     /// The instruction's first word, or 0 for an opcode that takes more work.
     head: u32,
-    /// Its number in GLSL.std.450, or 0 for a core instruction.
-    extended: u16,
-    /// Whether a driver might fuse it with another if not told otherwise.
+    /// The bits of the immediate that hold a component, which then is the second operand.
+    component_mask: u32,
+    component_shift: u8,
+    /// Its number in GLSL.std.450, if it has one.
+    extended: u8,
+    /// The position of its first operand.
+    first_operand: u8,
+    /// Whether a driver might fuse or reorder it if not told otherwise.
     precise: bool,
 }
 
 impl Form {
-    const NONE: Self = Self { head: 0, extended: 0, precise: false };
+    const NONE: Self = Self {
+        head: 0,
+        component_mask: 0,
+        component_shift: 0,
+        extended: 0,
+        first_operand: 0,
+        precise: false,
+    };
 
     const fn core(opcode: Opcode, op: Op) -> Self {
-        Self::new(opcode, op, 3, 0)
+        let form = Self::new(opcode, op, 3);
+        let component_shift = match opcode {
+            Opcode::Extract => 0,
+            Opcode::LoadConstant => 2,
+            _ => return form,
+        };
+        Self { head: head(op, 5), component_mask: 3, component_shift, ..form }
     }
 
     const fn glsl(opcode: Opcode, op: Glsl) -> Self {
-        Self::new(opcode, Op::ExtInst, 5, op as u16)
+        Self { extended: op as u8, ..Self::new(opcode, Op::ExtInst, 5) }
     }
 
-    const fn new(opcode: Opcode, op: Op, fixed_words: usize, extended: u16) -> Self {
-        let precise = matches!(opcode, Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FFma);
-        Self { head: head(op, fixed_words + opcode.signature().operands.len()), extended, precise }
+    const fn new(opcode: Opcode, op: Op, first_operand: u8) -> Self {
+        // Mesa drops a narrowing that is widened again, and its rounding with it, unless that is precise too.
+        use Opcode::{FAdd, FConvert, FFma, FMul, FSub};
+        let head = head(op, first_operand as usize + opcode.signature().operands.len());
+        Self {
+            head,
+            first_operand,
+            precise: matches!(opcode, FAdd | FSub | FMul | FFma | FConvert),
+            ..Self::NONE
+        }
     }
 }
 
@@ -55,7 +84,7 @@ macro_rules! forms {
 
 forms! {
     core:
-    Select => Select,
+    Select => Select, Bitcast => Bitcast, Extract => CompositeExtract, LoadConstant => CompositeExtract,
     LogicalAnd => LogicalAnd, LogicalOr => LogicalOr, LogicalXor => LogicalNotEqual, LogicalNot => LogicalNot,
     IAdd => IAdd, ISub => ISub, IMul => IMul, UDiv => UDiv, INeg => SNegate,
     And => BitwiseAnd, Or => BitwiseOr, Xor => BitwiseXor, Not => Not,
@@ -63,6 +92,7 @@ forms! {
     UBitExtract => BitFieldUExtract, SBitExtract => BitFieldSExtract, BitCount => BitCount,
     FAdd => FAdd, FSub => FSub, FMul => FMul, FDiv => FDiv, FNeg => FNegate, Dot => Dot,
     IsNan => IsNan, IsInf => IsInf,
+    FConvert => FConvert, UConvert => UConvert, SConvert => SConvert,
     FloatToSigned => ConvertFToS, FloatToUnsigned => ConvertFToU,
     SignedToFloat => ConvertSToF, UnsignedToFloat => ConvertUToF,
     DdxFine => DPdxFine, DdyFine => DPdyFine,
@@ -95,58 +125,50 @@ mod comparisons {
 }
 
 impl Writer<'_> {
-    /// Writes `inst` if the table has its opcode. The longest form is written and then cut, to spare branches.
+    /// Writes the instructions from `start` on that the table has, and gives the index of the first that it has not.
+    ///
+    /// To spare branches, each fills the words of the longest form and keeps those of its own.
     #[inline(always)]
-    pub(super) fn write_simple(&mut self, result: Id, inst: &Inst) -> bool {
-        let form = FORMS[inst.opcode as usize];
-        if form.head == 0 {
-            return false;
+    pub(super) fn write_simple_run(&mut self, start: usize) -> usize {
+        let (module, insts) = (&mut *self.module, self.code.insts());
+        let mut result = start;
+        while let Some(inst) = insts.get(result) {
+            let form = &FORMS[inst.opcode as usize];
+            if form.head == 0 {
+                break;
+            }
+            let (ty, glsl, [a, b, c]) = (module.declared_type(inst.ty), module.glsl, inst.args);
+            let component = inst.imm >> form.component_shift & form.component_mask;
+            let words = module.body.spare(LONGEST_FORM);
+            words[..5].copy_from_slice(&[form.head, ty, result as Id, glsl, form.extended.into()]);
+            words[usize::from(form.first_operand % 8)..][..3].copy_from_slice(&[
+                id(a),
+                id(b) | component,
+                id(c),
+            ]);
+            module.body.keep((form.head >> 16) as usize);
+            module.precise.spare(1)[0] = result as Id;
+            module.precise.keep(form.precise.into());
+            result += 1;
         }
-        let module = &mut *self.module;
-        let ty = module.ty(inst.ty);
-        let mut words = [form.head, ty, result, module.glsl, form.extended.into(), 0, 0, 0];
-        let first_operand = if form.extended == 0 { 3 } else { 5 };
-        words[first_operand..first_operand + 3].copy_from_slice(&inst.args.map(id));
-        let end = module.body.len() + (form.head >> 16) as usize;
-        module.body.0.extend_from_slice(&words);
-        module.body.0.truncate(end);
-
-        let precise = module.precise.len() + usize::from(form.precise);
-        module.precise.push(result);
-        module.precise.truncate(precise);
-        true
+        result
     }
 
     pub(super) fn construct(&mut self, result: Id, inst: &Inst) {
         let (ty, operands) = (self.module.ty(inst.ty), self.code.operands(inst));
-        let components: SmallVec<[Id; 4]> = operands.iter().copied().map(id).collect();
-        if operands.iter().all(|operand| operand.is_constant()) {
-            self.module.globals.push_list(Op::ConstantComposite, [ty, result], &components);
-        } else {
-            self.module.body.push_list(Op::CompositeConstruct, [ty, result], &components);
-        }
+        let (section, op) = match operands.iter().all(|operand| operand.is_constant()) {
+            true => (&mut self.module.globals, Op::ConstantComposite),
+            false => (&mut self.module.body, Op::CompositeConstruct),
+        };
+        let (fixed, components) = section.begin(op, 2 + operands.len()).split_at_mut(2);
+        fixed.copy_from_slice(&[ty, result]);
+        components.iter_mut().zip(operands).take(4).for_each(|(word, &operand)| *word = id(operand));
     }
 
     #[inline]
     pub(super) fn extract(&mut self, result: Id, ty: Type, vector: Id, component: u32) {
         let ty = self.module.ty(ty);
         self.module.define(result, Op::CompositeExtract, ty, [vector, component]);
-    }
-
-    pub(super) fn convert(&mut self, result: Id, inst: &Inst) {
-        let op = match inst.opcode {
-            _ if inst.ty == inst.args[0].ty() => Op::CopyObject,
-            Opcode::FConvert => Op::FConvert,
-            Opcode::UConvert => Op::UConvert,
-            Opcode::SConvert => Op::SConvert,
-            _ => Op::Bitcast,
-        };
-        let ty = self.module.ty(inst.ty);
-        self.module.define(result, op, ty, [id(inst.args[0])]);
-        if op == Op::FConvert {
-            // Otherwise Mesa drops a narrowing that is widened again, and its rounding with it.
-            self.module.precise.push(result);
-        }
     }
 
     pub(super) fn multiply_add(&mut self, result: Id, inst: &Inst) {
@@ -157,7 +179,7 @@ impl Writer<'_> {
 
     pub(super) fn multiply_high(&mut self, result: Id, op: Op, a: Value, b: Value) {
         let word = self.module.ty(Type::U32);
-        let pair = self.module.derived_type(Op::TypeStruct, &[word, word]);
+        let pair = self.module.derived_type(Op::TypeStruct, [word, word]);
         let product = self.module.op(op, pair, [id(a), id(b)]);
         self.extract(result, Type::U32, product, 1);
     }
@@ -195,19 +217,19 @@ impl Writer<'_> {
         match a.ty() {
             Type::U16 => {
                 let wide = self.module.op(Op::UConvert, word, [id(a)]);
-                self.module.define_glsl(result, Glsl::FindILsb, word, &[wide]);
+                self.module.define_glsl(result, Glsl::FindILsb, word, [wide]);
             }
             Type::U64 => {
                 let pair = self.module.ty(Type::U32.vector(2));
                 let halves = self.module.op(Op::Bitcast, pair, [id(a)]);
-                let found = self.module.glsl(Glsl::FindILsb, pair, &[halves]);
+                let found = self.module.glsl(Glsl::FindILsb, pair, [halves]);
                 let [low, high] =
                     [0, 1].map(|half| self.module.op(Op::CompositeExtract, word, [found, half]));
                 // The OR leaves -1 as it is, and -1 loses an unsigned minimum.
                 let high = self.with_constant(Op::BitwiseOr, high, 32);
-                self.module.define_glsl(result, Glsl::UMin, word, &[low, high]);
+                self.module.define_glsl(result, Glsl::UMin, word, [low, high]);
             }
-            _ => self.module.define_glsl(result, Glsl::FindILsb, word, &[id(a)]),
+            _ => self.module.define_glsl(result, Glsl::FindILsb, word, [id(a)]),
         }
     }
 
@@ -236,16 +258,16 @@ impl Writer<'_> {
         let ty = self.module.ty(a.ty());
         let (zero, one) = (self.module.zero(ty), self.module.one(a.ty()));
         if self.host.quirks.contains(Quirks::BROKEN_CLAMP) {
-            let positive = self.module.glsl(Glsl::NMax, ty, &[id(a), zero]);
-            self.module.define_glsl(result, Glsl::NMin, ty, &[positive, one]);
+            let positive = self.module.glsl(Glsl::NMax, ty, [id(a), zero]);
+            self.module.define_glsl(result, Glsl::NMin, ty, [positive, one]);
         } else {
-            self.module.define_glsl(result, Glsl::NClamp, ty, &[id(a), zero, one]);
+            self.module.define_glsl(result, Glsl::NClamp, ty, [id(a), zero, one]);
         }
     }
 
     pub(super) fn unpack_half(&mut self, result: Id, a: Value) {
         let pair = self.module.ty(Type::F32.vector(2));
-        let halves = self.module.glsl(Glsl::UnpackHalf2x16, pair, &[id(a)]);
+        let halves = self.module.glsl(Glsl::UnpackHalf2x16, pair, [id(a)]);
         self.extract(result, Type::F32, halves, 0);
     }
 
@@ -253,6 +275,6 @@ impl Writer<'_> {
         let [word, float, pair] = [Type::U32, Type::F32, Type::F32.vector(2)].map(|ty| self.module.ty(ty));
         let zero = self.module.zero(float);
         let halves = self.module.op(Op::CompositeConstruct, pair, [id(a), zero]);
-        self.module.define_glsl(result, Glsl::PackHalf2x16, word, &[halves]);
+        self.module.define_glsl(result, Glsl::PackHalf2x16, word, [halves]);
     }
 }

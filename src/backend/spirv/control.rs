@@ -5,9 +5,10 @@
 
 use spirv::{LoopControl, Op, SelectionControl};
 
-use super::module::{Id, MAX_WORDS};
+use super::module::Id;
+use super::section::MAX_WORDS;
 use super::{Writer, id};
-use crate::ir::{Inst, Opcode, Type, Value};
+use crate::ir::{Inst, Opcode, Value};
 
 /// The deepest nesting that SPIR-V allows.
 const MAX_DEPTH: usize = 1023;
@@ -130,7 +131,7 @@ impl<'a> Writer<'a> {
         self.jump(Jump::Join, Value::NONE, false);
         let arm = self.module.fresh();
         if let Some(bypass) = self.flow.selections.last_mut().and_then(|selection| selection.bypass.take()) {
-            self.module.body.0[bypass] = arm;
+            self.module.body.patch(bypass, arm);
         }
         self.label(arm);
     }
@@ -208,12 +209,11 @@ impl<'a> Writer<'a> {
                 self.refuse("a phi with more operands than SPIR-V allows, or than it has edges");
                 break;
             }
-            let body = &mut self.module.body.0;
-            body.extend_from_slice(&[super::module::head(Op::Phi, 3 + 2 * edges), ty, result]);
-            for (&operand, &block) in
-                operands.iter().zip(&self.flow.targets[jump as usize].edges[first_edge..])
-            {
-                body.extend_from_slice(&[id(operand), block]);
+            let (fixed, pairs) = self.module.body.begin(Op::Phi, 2 + 2 * edges).split_at_mut(2);
+            fixed.copy_from_slice(&[ty, result]);
+            let blocks = &self.flow.targets[jump as usize].edges[first_edge..];
+            for ((pair, &operand), &block) in pairs.as_chunks_mut().0.iter_mut().zip(operands).zip(blocks) {
+                *pair = [id(operand), block];
             }
         }
         self.flow.targets[jump as usize].edges.truncate(first_edge);
@@ -231,10 +231,5 @@ impl<'a> Writer<'a> {
     ) -> impl Iterator<Item = (Id, &'a Inst)> + use<'a> {
         let insts = &self.code.insts()[marker as usize + 1..];
         (marker + 1..).zip(insts).take_while(move |(_, inst)| inst.opcode == opcode)
-    }
-
-    /// The id of a Boolean's type.
-    pub(super) fn boolean(&mut self) -> Id {
-        self.module.ty(Type::BOOL)
     }
 }

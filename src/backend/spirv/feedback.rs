@@ -80,9 +80,6 @@ impl Writer<'_> {
     }
 
     fn record(&mut self, variable: Id, buffer: &FeedbackBuffer, offset: u32) {
-        if offset >= buffer.stride {
-            self.refuse("a transform feedback buffer whose stride is less than its vertices");
-        }
         self.module.decorate_with(variable, Decoration::XfbBuffer, buffer.buffer.into());
         self.module.decorate_with(variable, Decoration::XfbStride, buffer.stride);
         self.module.decorate_with(variable, Decoration::Offset, offset);

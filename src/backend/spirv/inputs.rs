@@ -68,13 +68,19 @@ pub(super) fn legacy_attributes() -> AttributeMask {
 
 /// One bit for each group of four words that has an attribute in `mask`.
 pub(super) fn vectors(mask: AttributeMask) -> u64 {
-    let gather = |word: u32| {
-        let any = (word | word >> 1 | word >> 2 | word >> 3) & 0x1111_1111;
-        let pairs = (any | any >> 3) & 0x0303_0303;
-        let fours = (pairs | pairs >> 6) & 0x000f_000f;
-        u64::from((fours | fours >> 12) as u8)
+    let gather = |&[low, high]: &[u32; 2]| {
+        let words = u64::from(low) | u64::from(high) << 32;
+        if words == 0 {
+            return 0;
+        }
+        let halves = words | words >> 2;
+        let any = (halves | halves >> 1) & 0x1111_1111_1111_1111;
+        let pairs = (any | any >> 3) & 0x0303_0303_0303_0303;
+        let fours = (pairs | pairs >> 6) & 0x000f_000f_000f_000f;
+        // The product has the four groups side by side at its top.
+        fours.wrapping_mul(0x0001_0010_0100_1000) >> 48
     };
-    mask.to_words().into_iter().rev().fold(0, |vectors, word| vectors << 8 | gather(word))
+    mask.to_words().as_chunks().0.iter().rev().fold(0, |vectors, words| vectors << 16 | gather(words))
 }
 
 pub(super) const POINT_SIZE: usize = Attribute::PointSize.word() as usize / 4;
@@ -99,11 +105,13 @@ impl Writer<'_> {
             Stage::Geometry => self.state.input_topology.vertices(),
             _ => 0,
         };
+        if stage == Stage::Compute {
+            self.inputs.supplied = AttributeMask::default();
+            return;
+        }
         let passthrough = self.passthrough();
         let wanted = self.info.loads | passthrough;
-        if !(self.info.loads & legacy_attributes()).is_empty()
-            && matches!(stage, Stage::TessControl | Stage::TessEval | Stage::Geometry | Stage::Fragment)
-        {
+        if !(self.info.loads & legacy_attributes()).is_empty() && stage != Stage::Vertex {
             self.refuse("a legacy input that no pass has given a generic place");
         }
         let available = self.available_inputs();
@@ -112,7 +120,7 @@ impl Writer<'_> {
         if ports >> (CLIP_DISTANCES + 1) & 1 != 0 {
             ports = ports & !(2 << CLIP_DISTANCES) | 1 << CLIP_DISTANCES;
         }
-        let passed_through = vectors(passthrough);
+        let passed_through = if stage == Stage::Geometry { vectors(passthrough) } else { 0 };
         for port in bits(ports) {
             self.inputs.ports[port] = self.declare_input(port);
             if passed_through >> port & if port == CLIP_DISTANCES { 3 } else { 1 } != 0 {
@@ -135,7 +143,6 @@ impl Writer<'_> {
     fn available_inputs(&self) -> AttributeMask {
         let stage = self.layout.stage;
         let mut available = match (stage, self.linkage.inputs) {
-            (Stage::Compute, _) => return AttributeMask::default(),
             (Stage::Vertex, _) => return AttributeMask::from_words([0, !0, !0, !0, !0, 0, 0, 0]),
             (_, Some(varyings)) => varyings.attributes & varying_attributes(),
             (_, None) => varying_attributes(),
@@ -192,7 +199,7 @@ impl Writer<'_> {
     }
 
     fn declare_position_block(&mut self, ty: Id) -> Port {
-        let block = self.module.derived_type(Op::TypeStruct, &[ty]);
+        let block = self.module.derived_type(Op::TypeStruct, [ty]);
         let member = [block, 0, Decoration::BuiltIn as u32, BuiltIn::Position as u32];
         self.module.decorate(block, Decoration::Block);
         self.module.decorations.push(Op::MemberDecorate, member);
@@ -409,15 +416,15 @@ impl Writer<'_> {
         let Port { variable, ty, .. } = self.inputs.ports[index];
         let [a, b, _] = inst.args.map(id);
         let vector = match inst.opcode {
-            Opcode::InterpolateAtCentroid => self.module.glsl(Glsl::InterpolateAtCentroid, ty, &[variable]),
-            Opcode::InterpolateAtSample => self.module.glsl(Glsl::InterpolateAtSample, ty, &[variable, a]),
+            Opcode::InterpolateAtCentroid => self.module.glsl(Glsl::InterpolateAtCentroid, ty, [variable]),
+            Opcode::InterpolateAtSample => self.module.glsl(Glsl::InterpolateAtSample, ty, [variable, a]),
             _ => {
                 let [words, floats] = [Type::U32, Type::F32].map(|ty| self.module.ty(ty.vector(2)));
                 let sixteenths = self.module.op(Op::CompositeConstruct, words, [a, b]);
                 let sixteenths = self.module.op(Op::ConvertSToF, floats, [sixteenths]);
                 let scale = self.module.constant(Type::F32, (1f32 / 16.0).to_bits().into());
                 let offset = self.module.op(Op::VectorTimesScalar, floats, [sixteenths, scale]);
-                self.module.glsl(Glsl::InterpolateAtOffset, ty, &[variable, offset])
+                self.module.glsl(Glsl::InterpolateAtOffset, ty, [variable, offset])
             }
         };
         self.extract(result, Type::F32, vector, component);

@@ -71,7 +71,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn is_helper(&mut self, result: Id) {
-        let boolean = self.boolean();
+        let boolean = self.module.ty(Type::BOOL);
         if self.host.has(Capabilities::DEMOTE) {
             self.module.require(Capability::DemoteToHelperInvocation);
             self.module.define(result, Op::IsHelperInvocationEXT, boolean, []);

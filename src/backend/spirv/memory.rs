@@ -6,7 +6,7 @@
 use spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
 
 use super::module::Id;
-use super::{Writer, id};
+use super::{Writer, bits, id};
 use crate::bindings::Resource;
 use crate::host::Capabilities;
 use crate::info::Usage;
@@ -51,12 +51,12 @@ enum Place {
 }
 
 /// The views that `usage` needs.
-fn widths(usage: Usage) -> impl Iterator<Item = usize> + Clone {
+fn widths(usage: Usage) -> impl Iterator<Item = usize> {
     let narrow = Usage::BYTES | Usage::SHORTS | Usage::ATOMIC64;
     let words = usage.intersects(Usage::WORDS | Usage::VECTORS | Usage::ATOMIC) || !usage.intersects(narrow);
     let needed =
         [usage.contains(Usage::BYTES), usage.contains(Usage::SHORTS), words, usage.contains(Usage::ATOMIC64)];
-    (0..needed.len()).filter(move |&width| needed[width])
+    bits(needed.into_iter().rev().fold(0u8, |mask, is_needed| mask << 1 | u8::from(is_needed)))
 }
 
 /// The logarithm of the size of the elements that an access to a value of type `ty` takes.
@@ -128,7 +128,8 @@ impl Writer<'_> {
         // One block type serves every slot.
         let bytes = self.info.constant_buffer_sizes.into_iter().max().unwrap_or(0);
         for (slot, _) in self.info.constant_buffers() {
-            self.memory.rows[usize::from(slot)] = self.constant_view(slot, Type::F32.vector(4), bytes);
+            self.memory.rows[usize::from(slot)] =
+                self.constant_view(slot, self.layout.stage.constant_type().vector(4), bytes);
             self.memory.words[usize::from(slot)] = View::default();
         }
     }
@@ -155,7 +156,7 @@ impl Writer<'_> {
 
     fn element_type(&mut self, width: usize) -> Id {
         match width {
-            0 => self.module.derived_type(Op::TypeInt, &[8, 0]),
+            0 => self.module.derived_type(Op::TypeInt, [8, 0]),
             _ => self.module.ty([Type::U16, Type::U32, Type::U64][width - 1]),
         }
     }
@@ -244,35 +245,49 @@ impl Writer<'_> {
         self.module.define(result, Op::Load, ty, [pointer]);
     }
 
+    /// Loads a word or row of a constant buffer, whose variable has the stage's type.
     #[inline]
-    pub(super) fn constant_row(&mut self, result: Id, address: ConstantAddress) {
+    fn load_constant(&mut self, result: Id, ty: Type, pointer: Id) {
+        let stored = self.layout.stage.constant_type().vector(ty.lanes());
+        let (stored, ty) = (self.module.ty(stored), self.module.ty(ty));
+        if stored == ty {
+            return self.module.define(result, Op::Load, ty, [pointer]);
+        }
+        let loaded = self.module.op(Op::Load, stored, [pointer]);
+        self.module.define(result, Op::Bitcast, ty, [loaded]);
+    }
+
+    #[inline]
+    pub(super) fn constant_row(&mut self, result: Id, inst: &Inst) {
+        let address: ConstantAddress = inst.immediate();
         let row = self.module.u32(u32::from(address.offset) / ROW);
-        let view = self.memory.rows[usize::from(address.slot) % ConstantAddress::SLOTS];
-        self.load_element(result, Type::F32.vector(4), view, row);
+        let pointer =
+            self.element_pointer(self.memory.rows[usize::from(address.slot) % ConstantAddress::SLOTS], row);
+        self.load_constant(result, inst.ty, pointer);
     }
 
     pub(super) fn load_constant_indexed(&mut self, result: Id, inst: &Inst) {
-        let (slot, offset) = (inst.imm as usize % ConstantAddress::SLOTS, inst.args[0]);
-        let rows = self.memory.rows[slot];
-        if inst.ty.lanes() > 1 {
-            let row = self.with_constant(Op::ShiftRightLogical, id(offset), 4);
-            return self.load_element(result, inst.ty, rows, row);
-        }
-        let word = self.with_constant(Op::ShiftRightLogical, id(offset), 2);
-        // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
-        if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
+        let (slot, offset) = (inst.imm as usize % ConstantAddress::SLOTS, id(inst.args[0]));
+        let (rows, scalar) = (self.memory.rows[slot], self.layout.stage.constant_type());
+        let pointer = if inst.ty.lanes() > 1 {
+            let row = self.with_constant(Op::ShiftRightLogical, offset, 4);
+            self.element_pointer(rows, row)
+        } else if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
+            // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
             if self.memory.words[slot].variable == 0 {
                 self.memory.words[slot] =
-                    self.constant_view(slot as u8, Type::F32, ConstantAddress::BUFFER_SIZE);
+                    self.constant_view(slot as u8, scalar, ConstantAddress::BUFFER_SIZE);
             }
-            return self.load_element(result, Type::F32, self.memory.words[slot], word);
-        }
-        let row = self.with_constant(Op::ShiftRightLogical, id(offset), 4);
-        let component = self.with_constant(Op::BitwiseAnd, word, 3);
-        let (float, member) = (self.module.ty(Type::F32), self.module.u32(0));
-        let pointer_type = self.module.pointer_type(StorageClass::Uniform, float);
-        let pointer = self.module.op(Op::AccessChain, pointer_type, [rows.variable, member, row, component]);
-        self.module.define(result, Op::Load, float, [pointer]);
+            let word = self.with_constant(Op::ShiftRightLogical, offset, 2);
+            self.element_pointer(self.memory.words[slot], word)
+        } else {
+            let [row, word] = [4, 2].map(|count| self.with_constant(Op::ShiftRightLogical, offset, count));
+            let component = self.with_constant(Op::BitwiseAnd, word, 3);
+            let (scalar, member) = (self.module.ty(scalar), self.module.u32(0));
+            let pointer_type = self.module.pointer_type(StorageClass::Uniform, scalar);
+            self.module.op(Op::AccessChain, pointer_type, [rows.variable, member, row, component])
+        };
+        self.load_constant(result, inst.ty, pointer);
     }
 
     pub(super) fn draw_value(&mut self, result: Id, word: u32) {
@@ -286,10 +301,11 @@ impl Writer<'_> {
         self.extract(result, Type::U32, row, word % 4);
     }
 
-    pub(super) fn storage_base(&mut self, result: Id, address: Value) {
-        let (word, mask) =
-            (self.module.ty(Type::U32), self.module.u32(self.host.storage_alignment.max(1).wrapping_neg()));
-        self.module.define(result, Op::BitwiseAnd, word, [id(address), mask]);
+    /// The part of an address above or below the host's alignment.
+    pub(super) fn split_storage_address(&mut self, result: Id, inst: &Inst) {
+        let mask = self.host.storage_mask(inst.opcode);
+        let (word, mask) = (self.module.ty(Type::U32), self.module.u32(mask));
+        self.module.define(result, Op::BitwiseAnd, word, [id(inst.args[0]), mask]);
     }
 
     /// Where a value of type `ty` at `address` lies. In local and shared memory, it ends within their size.
@@ -346,12 +362,13 @@ impl Writer<'_> {
     }
 
     /// Writes a load or a store, with the memory operands that `access` needs.
+    #[inline]
     fn write_access<const N: usize>(&mut self, op: Op, operands: [u32; N], access: Access) {
         let volatile = if access.coherent { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
         let extra: &[u32] = match access.space {
             Space::Global => &[(volatile | MemoryAccess::ALIGNED).bits(), 1 << width_of(access, Type::U32)],
             _ if access.coherent => &[volatile.bits()],
-            _ => &[],
+            _ => return self.module.body.push(op, operands),
         };
         self.module.body.push_list(op, operands, extra);
     }

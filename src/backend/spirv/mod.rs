@@ -14,11 +14,12 @@ mod modes;
 mod module;
 mod outputs;
 mod patches;
+mod section;
 mod textures;
 
 use spirv::{FunctionControl, Op};
 
-use self::module::{Id, Module, Section};
+use self::module::{Id, Module};
 use super::Job;
 use crate::bindings::{BindingTable, Resource};
 use crate::error::{Error, Result};
@@ -29,6 +30,7 @@ use crate::pipeline::{FeedbackBuffer, Linkage, PipelineState};
 
 /// The most ids that every Vulkan driver takes.
 const MAX_IDS: Id = 0x3f_ffff;
+const TOO_LARGE: &str = "so many values or resources in one module";
 
 /// The buffers that are kept from one shader to the next.
 #[derive(Default)]
@@ -48,6 +50,9 @@ impl Emitter {
         let Self { module, flow, inputs, outputs, patches, memory, textures } = self;
         if !(3..=6).contains(&minor) {
             return Err(Error::InvalidState("a SPIR-V version outside 1.3 to 1.6"));
+        }
+        if job.program.code().insts().len() >= MAX_IDS as usize {
+            return Err(Error::Spirv(TOO_LARGE));
         }
         module.reset(minor, job.program.code().insts().len());
         let mut writer = Writer {
@@ -69,6 +74,7 @@ impl Emitter {
             memory,
             textures,
         };
+        job.info.types.iter().for_each(|ty| _ = writer.module.ty(ty));
         for (value, constant) in job.program.constants() {
             writer.module.define_constant(id(value), constant.ty, constant.constant_bits());
         }
@@ -155,18 +161,22 @@ impl Writer<'_> {
         self.module.decorate_with(variable, spirv::Decoration::Binding, binding.number);
     }
 
+    #[inline(never)]
     fn write_body(&mut self, start: usize) {
-        for (index, inst) in self.code.insts().iter().enumerate().skip(start) {
-            if !self.write_simple(index as Id, inst) {
-                self.write_special(index as Id, inst);
-            }
+        let insts = self.code.insts();
+        let mut next = start;
+        loop {
+            next = self.write_simple_run(next);
+            let Some(inst) = insts.get(next) else { break };
+            self.write_special(next as Id, inst);
+            next += 1;
         }
         self.end_function();
         self.write_accessors();
     }
 
     /// Writes an instruction that is more than one row of a table.
-    #[inline(never)]
+    #[inline(always)]
     fn write_special(&mut self, result: Id, inst: &Inst) {
         use Opcode::*;
         let [a, b, _] = inst.args;
@@ -187,7 +197,6 @@ impl Writer<'_> {
             Return => self.write_return(),
 
             Construct => self.construct(result, inst),
-            Extract => self.extract(result, inst.ty, id(a), inst.imm),
             SMad | UMad => self.multiply_add(result, inst),
             SMulHigh => self.multiply_high(result, Op::SMulExtended, a, b),
             UMulHigh => self.multiply_high(result, Op::UMulExtended, a, b),
@@ -196,7 +205,6 @@ impl Writer<'_> {
             FindLowestBit => self.find_lowest_bit(result, a),
             SCompare | UCompare | FCompare => self.compare(result, inst),
             Saturate => self.saturate(result, a),
-            Bitcast | FConvert | UConvert | SConvert => self.convert(result, inst),
             UnpackHalf => self.unpack_half(result, a),
             PackHalf => self.pack_half(result, a),
 
@@ -230,17 +238,9 @@ impl Writer<'_> {
             MemoryBarrier => self.memory_barrier(inst.immediate()),
             VoteAll | VoteAny | Ballot | Shuffle | QuadSwap | QuadBroadcast => self.subgroup(result, inst),
 
-            ConstantRow => self.constant_row(result, inst.immediate()),
-            LoadConstant => {
-                self.extract(
-                    result,
-                    inst.ty,
-                    id(a),
-                    inst.immediate::<crate::ir::ConstantAddress>().component(),
-                );
-            }
+            ConstantRow => self.constant_row(result, inst),
             LoadConstantIndexed => self.load_constant_indexed(result, inst),
-            StorageBase => self.storage_base(result, a),
+            StorageBase | StorageSkew => self.split_storage_address(result, inst),
             Load => self.load(result, inst),
             Store => self.store(inst),
             Atomic | CompareSwap => self.atomic(result, inst),
@@ -266,18 +266,12 @@ impl Writer<'_> {
         let end = self.module.body.len();
         self.initialize_outputs();
         if self.module.bound() >= MAX_IDS || !self.module.interface_fits() {
-            self.refuse("more values or resources than a SPIR-V module can hold");
+            self.refuse(TOO_LARGE);
         }
         if let Some(error) = self.failure {
             return Err(error);
         }
-        let mut out = Section::default();
-        self.module.write_declarations(modes::execution_model(self.layout.stage), &mut out);
-        let body = &self.module.body.0;
-        for part in [&body[..prologue], &body[end..], &body[prologue..end]] {
-            out.0.extend_from_slice(part);
-        }
-        Ok(out.0)
+        Ok(self.module.assemble(modes::execution_model(self.layout.stage), prologue, end))
     }
 
     /// Defines `result` as another name for `source`.
@@ -296,7 +290,7 @@ impl Writer<'_> {
 
     fn at_most(&mut self, index: Id, last: u32) -> Id {
         let (ty, last) = (self.module.ty(Type::U32), self.module.u32(last));
-        self.module.glsl(spirv::GlslStd450Op::UMin, ty, &[index, last])
+        self.module.glsl(spirv::GlslStd450Op::UMin, ty, [index, last])
     }
 
     /// `op` of a 32-bit integer and a constant.

@@ -67,7 +67,10 @@ impl Writer<'_> {
                 self.module.mode(Mode::LocalSize, &self.layout.workgroup_size.map(|size| size.max(1)))
             }
         }
-        self.declare_float_controls();
+        // Floats that are only moved keep their bits in any mode.
+        if self.info.opcodes.contains_any_between(Opcode::FAdd, Opcode::PackHalf) {
+            self.declare_float_controls();
+        }
     }
 
     pub(super) fn output_vertices(&self) -> u32 {

@@ -2,60 +2,25 @@
 
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass};
 
+use super::section::{MAX_WORDS, Section};
 use crate::ir::Type;
 
 /// A result id. 0 is none.
 pub(super) type Id = u32;
 
-/// The most words that an instruction can have.
-pub(super) const MAX_WORDS: usize = 0xffff;
 /// The entries of the cache of 32-bit integer constants.
 const CACHED_CONSTANTS: usize = 128;
+/// The chains of the table of declarations.
+const CHAINS: usize = 64;
 
-/// The first word of an instruction.
-pub(super) const fn head(op: Op, words: usize) -> u32 {
-    (words as u32) << 16 | op as u32
-}
-
-/// A list of instructions.
-#[derive(Default)]
-pub(super) struct Section(pub Vec<u32>);
-
-impl Section {
-    #[inline(always)]
-    pub fn push<const N: usize>(&mut self, op: Op, operands: [u32; N]) {
-        let mut words = [head(op, N + 1); 8];
-        words[1..=N].copy_from_slice(&operands);
-        self.0.extend_from_slice(&words[..=N]);
-    }
-
-    /// Appends an instruction that ends in a list.
-    #[inline]
-    pub fn push_list<const N: usize>(&mut self, op: Op, operands: [u32; N], list: &[u32]) {
-        let start = self.0.len();
-        self.push(op, operands);
-        self.0.extend(list.iter().copied());
-        self.0[start] = head(op, 1 + N + list.len());
-    }
-
-    /// Appends a word to the last instruction, which begins at `start`.
-    #[inline]
-    pub fn append(&mut self, start: usize, word: u32) {
-        self.0.push(word);
-        self.0[start] += 1 << 16;
-    }
-
-    /// Appends a string to the last instruction, which begins at `start`.
-    fn append_string(&mut self, start: usize, text: &str) {
-        let chunks = text.as_bytes().chunks_exact(4);
-        for chunk in chunks.clone().chain([chunks.remainder()]) {
-            self.append(start, chunk.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
+/// A type or constant that must be declared only once.
+#[derive(Clone, Copy)]
+struct Interned {
+    /// Its opcode and operands, or whatever else tells it from the others.
+    key: [u32; 3],
+    id: Id,
+    /// The position of the one before it in its chain.
+    previous: u32,
 }
 
 /// A module in the making. Ids below the first fresh one belong to the IR's values, index for index.
@@ -67,15 +32,18 @@ pub(super) struct Module {
     pub main: Id,
     capabilities: Vec<Capability>,
     interface: Vec<Id>,
+    /// What comes before the modes, which is written last.
+    preamble: Section,
     modes: Section,
     pub decorations: Section,
     pub globals: Section,
     pub body: Section,
     /// The results that must not be fused or reassociated.
-    pub precise: Vec<Id>,
+    pub precise: Section,
     types: [Id; Type::CODES],
-    /// The head and operands of each other type, with its id. They are few, and looked up only for declarations.
-    interned: Vec<([u32; 3], Id)>,
+    interned: Vec<Interned>,
+    /// By the hash of a key, the position of the last that was interned. One past the list ends a chain.
+    chains: [u32; CHAINS],
     /// Recent constants with their ids. A miss merely declares a constant again.
     constants: [(u32, Id); CACHED_CONSTANTS],
 }
@@ -89,13 +57,15 @@ impl Default for Module {
             main: 0,
             capabilities: Vec::new(),
             interface: Vec::new(),
+            preamble: Section::default(),
             modes: Section::default(),
             decorations: Section::default(),
             globals: Section::default(),
             body: Section::default(),
-            precise: Vec::new(),
+            precise: Section::default(),
             types: [0; Type::CODES],
             interned: Vec::new(),
+            chains: [u32::MAX; CHAINS],
             constants: [(0, 0); CACHED_CONSTANTS],
         }
     }
@@ -111,6 +81,7 @@ impl Module {
             main,
             capabilities,
             interface,
+            preamble,
             modes,
             decorations,
             globals,
@@ -118,17 +89,20 @@ impl Module {
             precise,
             types,
             interned,
+            chains,
             constants,
         } = self;
         let first = values as Id;
         (*minor, *glsl, *main, *next_id) = (version, first, first + 1, first + 2);
-        for words in [interface, &mut modes.0, &mut decorations.0, &mut globals.0, &mut body.0, precise] {
-            words.clear();
+        for section in [preamble, modes, decorations, globals, body, precise] {
+            section.clear();
         }
+        interface.clear();
         capabilities.clear();
         capabilities.push(Capability::Shader);
         types.fill(0);
         interned.clear();
+        chains.fill(u32::MAX);
         constants.fill((0, 0));
     }
 
@@ -150,6 +124,7 @@ impl Module {
         }
     }
 
+    #[inline]
     pub fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
         self.modes.push_list(Op::ExecutionMode, [self.main, mode as u32], operands);
     }
@@ -174,6 +149,12 @@ impl Module {
         }
     }
 
+    /// The id of a type that is known to be declared.
+    #[inline(always)]
+    pub fn declared_type(&self, ty: Type) -> Id {
+        self.types[ty.code()]
+    }
+
     #[inline(never)]
     fn declare_type(&mut self, ty: Type) -> Id {
         let id = self.fresh();
@@ -194,31 +175,38 @@ impl Module {
     /// The type that `key` names. If it is new, `declare` gets its id.
     #[inline]
     pub fn intern(&mut self, key: [u32; 3], declare: impl FnOnce(&mut Self, Id)) -> Id {
-        if let Some(&(_, id)) = self.interned.iter().find(|(other, _)| *other == key) {
-            return id;
+        let chain = (key[0] ^ key[1] << 3 ^ key[2]) as usize % CHAINS;
+        let mut position = self.chains[chain];
+        while let Some(entry) = self.interned.get(position as usize) {
+            if entry.key == key {
+                return entry.id;
+            }
+            position = entry.previous;
         }
         let id = self.fresh();
+        let previous = std::mem::replace(&mut self.chains[chain], self.interned.len() as u32);
+        self.interned.push(Interned { key, id, previous });
         declare(self, id);
-        self.interned.push((key, id));
         id
     }
 
     /// The type that `op` makes of up to two operands.
-    pub fn derived_type(&mut self, op: Op, operands: &[u32]) -> Id {
+    #[inline]
+    pub fn derived_type<const N: usize>(&mut self, op: Op, operands: [u32; N]) -> Id {
         let operand = |position: usize| operands.get(position).copied().unwrap_or(0);
         self.intern([op as u32, operand(0), operand(1)], |module, id| {
-            module.globals.push_list(op, [id], operands)
+            module.globals.push_list(op, [id], &operands)
         })
     }
 
     /// A signed 32-bit integer or a vector of them, which only interfaces and texel offsets need.
     pub fn signed_type(&mut self, lanes: usize) -> Id {
-        let scalar = self.derived_type(Op::TypeInt, &[32, 1]);
-        if lanes == 1 { scalar } else { self.derived_type(Op::TypeVector, &[scalar, lanes as u32]) }
+        let scalar = self.derived_type(Op::TypeInt, [32, 1]);
+        if lanes == 1 { scalar } else { self.derived_type(Op::TypeVector, [scalar, lanes as u32]) }
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Id) -> Id {
-        self.derived_type(Op::TypePointer, &[class as u32, pointee])
+        self.derived_type(Op::TypePointer, [class as u32, pointee])
     }
 
     /// An array without an explicit layout.
@@ -327,9 +315,7 @@ impl Module {
     /// Appends an instruction that defines `id`.
     #[inline(always)]
     pub fn define<const N: usize>(&mut self, id: Id, op: Op, ty: Id, operands: [u32; N]) {
-        let mut words = [head(op, N + 3), ty, id, 0, 0, 0, 0, 0, 0];
-        words[3..N + 3].copy_from_slice(&operands);
-        self.body.0.extend_from_slice(&words[..N + 3]);
+        self.body.push_list(op, [ty, id], &operands);
     }
 
     /// Appends an instruction with a fresh result.
@@ -341,12 +327,14 @@ impl Module {
     }
 
     /// Appends an instruction of GLSL.std.450 that defines `id`.
-    pub fn define_glsl(&mut self, id: Id, op: GlslStd450Op, ty: Id, operands: &[Id]) {
-        self.body.push_list(Op::ExtInst, [ty, id, self.glsl, op as u32], operands);
+    #[inline]
+    pub fn define_glsl<const N: usize>(&mut self, id: Id, op: GlslStd450Op, ty: Id, operands: [Id; N]) {
+        self.body.push_list(Op::ExtInst, [ty, id, self.glsl, op as u32], &operands);
     }
 
     /// Appends an instruction of GLSL.std.450 with a fresh result.
-    pub fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Id {
+    #[inline]
+    pub fn glsl<const N: usize>(&mut self, op: GlslStd450Op, ty: Id, operands: [Id; N]) -> Id {
         let id = self.fresh();
         self.define_glsl(id, op, ty, operands);
         id
@@ -357,62 +345,51 @@ impl Module {
         self.interface.len() < MAX_WORDS - 8
     }
 
-    /// Writes everything that comes before the function.
-    pub fn write_declarations(&mut self, model: ExecutionModel, out: &mut Section) {
+    /// The whole module. The part of the body from `late` on is moved forward to `place`.
+    pub fn assemble(&mut self, model: ExecutionModel, place: usize, late: usize) -> Vec<u32> {
         self.forbid_contraction();
-        let sections = [&self.modes, &self.decorations, &self.globals];
-        let words = sections.iter().map(|section| section.len()).sum::<usize>() + self.body.len();
-        out.0.reserve(words + self.interface.len() + 64);
-
-        out.0.extend_from_slice(&[
-            spirv::MAGIC_NUMBER,
-            1 << 16 | u32::from(self.minor) << 8,
-            0,
-            self.next_id,
-            0,
-        ]);
-        self.capabilities.iter().for_each(|&capability| out.push(Op::Capability, [capability as u32]));
-        self.write_extensions(out);
-        let [name0, name1, name2] = [b"GLSL", b".std", b".450"].map(|chunk| u32::from_le_bytes(*chunk));
-        out.push(Op::ExtInstImport, [self.glsl, name0, name1, name2, 0]);
-        let addressing = match self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
-            true => spirv::AddressingModel::PhysicalStorageBuffer64,
-            false => spirv::AddressingModel::Logical,
-        };
-        out.push(Op::MemoryModel, [addressing as u32, spirv::MemoryModel::GLSL450 as u32]);
-        out.push_list(
-            Op::EntryPoint,
-            [model as u32, self.main, u32::from_le_bytes(*b"main"), 0],
-            &self.interface,
-        );
-        sections.iter().for_each(|section| out.0.extend_from_slice(&section.0));
+        self.write_preamble(model);
+        let header = [spirv::MAGIC_NUMBER, 1 << 16 | u32::from(self.minor) << 8, 0, self.next_id, 0];
+        let (start, rest) = self.body.words().split_at(place);
+        let (rest, moved) = rest.split_at(late - place);
+        let [preamble, modes, decorations, globals] =
+            [self.preamble.words(), self.modes.words(), self.decorations.words(), self.globals.words()];
+        [&header, preamble, modes, decorations, globals, start, moved, rest].concat()
     }
 
     /// A decoration group costs one word for each instruction, where a decoration of its own costs three.
     fn forbid_contraction(&mut self) {
-        if self.precise.is_empty() {
+        if self.precise.len() == 0 {
             return;
         }
         let group = self.fresh();
         self.decorate(group, Decoration::NoContraction);
         self.decorations.push(Op::DecorationGroup, [group]);
-        for targets in self.precise.chunks(MAX_WORDS - 2) {
+        for targets in self.precise.words().chunks(MAX_WORDS - 2) {
             self.decorations.push_list(Op::GroupDecorate, [group], targets);
         }
     }
 
-    fn write_extensions(&self, out: &mut Section) {
+    fn write_preamble(&mut self, model: ExecutionModel) {
+        let out = &mut self.preamble;
+        self.capabilities.iter().for_each(|&capability| out.push(Op::Capability, [capability as u32]));
+        let mut addressing = spirv::AddressingModel::Logical;
         for (position, &capability) in self.capabilities.iter().enumerate() {
+            if capability == Capability::PhysicalStorageBufferAddresses {
+                addressing = spirv::AddressingModel::PhysicalStorageBuffer64;
+            }
             let Some(name) = extension(capability, self.minor) else { continue };
             if self.capabilities[..position]
                 .iter()
                 .all(|&earlier| extension(earlier, self.minor) != Some(name))
             {
-                let start = out.len();
-                out.push(Op::Extension, []);
-                out.append_string(start, name);
+                out.push_string(Op::Extension, name);
             }
         }
+        let word = |letters: &[u8; 4]| u32::from_le_bytes(*letters);
+        out.push(Op::ExtInstImport, [self.glsl, word(b"GLSL"), word(b".std"), word(b".450"), 0]);
+        out.push(Op::MemoryModel, [addressing as u32, spirv::MemoryModel::GLSL450 as u32]);
+        out.push_list(Op::EntryPoint, [model as u32, self.main, word(b"main"), 0], &self.interface);
     }
 }
 

@@ -33,6 +33,8 @@ pub(super) fn color_word(slot: u32) -> u8 {
 pub(super) struct Outputs {
     /// The attributes that have a variable. Stores to others are dropped.
     pub declared: AttributeMask,
+    /// One bit for each vector with such an attribute.
+    declared_vectors: u64,
     /// The attributes that some instruction stores.
     stored: AttributeMask,
     /// The variable of each declared vector, or of the clip distances.
@@ -54,6 +56,7 @@ impl Default for Outputs {
     fn default() -> Self {
         Self {
             declared: AttributeMask::default(),
+            declared_vectors: 0,
             stored: AttributeMask::default(),
             vectors: [0; 64],
             scalars: [0; SCALARS.len()],
@@ -102,7 +105,7 @@ impl Writer<'_> {
     pub(super) fn declare_outputs(&mut self) -> Locations {
         let outputs = &mut *self.outputs;
         (outputs.held_vectors, outputs.held_components, outputs.always_stored) = (0, [0; 64], [0; 64]);
-        (outputs.declared, outputs.stored) = Default::default();
+        (outputs.declared, outputs.declared_vectors, outputs.stored) = Default::default();
         outputs.captures.clear();
         match self.layout.stage {
             Stage::Compute => {}
@@ -119,7 +122,8 @@ impl Writer<'_> {
             targets.iter().rev().fold(0, |mask, &components| mask << 4 | u32::from(components & 0xf));
         self.outputs.stored = AttributeMask::from_words([0, stored, 0, 0, 0, 0, 0, 0]);
         self.outputs.declared = self.outputs.stored;
-        for vector in bits(vectors(self.outputs.declared)) {
+        self.outputs.declared_vectors = vectors(self.outputs.declared);
+        for vector in bits(self.outputs.declared_vectors) {
             let (ty, target) = (self.output_type(vector, 4), (vector - GENERICS) as u32);
             let variable = self.module.variable(StorageClass::Output, ty);
             self.module.decorate_with(variable, Decoration::Location, if dual_source { 0 } else { target });
@@ -142,12 +146,16 @@ impl Writer<'_> {
     fn declare_vertex_outputs(&mut self) -> Locations {
         let declared = self.wanted_outputs();
         (self.outputs.declared, self.outputs.stored) = (declared, self.info.stores);
-        let mut locations =
-            Locations::new(self.linkage.outputs.map_or(declared, |varyings| varyings.attributes));
+        self.outputs.declared_vectors = vectors(declared);
+        let passed = self
+            .linkage
+            .outputs
+            .map_or(self.outputs.declared_vectors, |varyings| vectors(varyings.attributes));
+        let mut locations = Locations::new(passed);
         locations.reserve_patches(self.layout.stage, self.linkage);
 
         let (float, floats) = (self.module.ty(Type::F32), self.module.ty(Type::F32.vector(4)));
-        for vector in bits(vectors(declared)).filter(|&vector| is_vector(vector)) {
+        for vector in bits(self.outputs.declared_vectors).filter(|&vector| is_vector(vector)) {
             self.outputs.vectors[vector] = if vector == POSITION {
                 self.builtin_output(BuiltIn::Position, floats)
             } else {
@@ -325,7 +333,7 @@ impl Writer<'_> {
     /// Stores the defaults of the declared outputs that `written` does not give for their vector.
     fn write_defaults(&mut self, written: impl Fn(&Outputs, usize) -> u8) {
         let mut vertex = None;
-        for vector in bits(vectors(self.outputs.declared)) {
+        for vector in bits(self.outputs.declared_vectors) {
             let missing = components(&self.outputs.declared, vector) & !written(self.outputs, vector);
             if missing == 0 {
                 continue;

@@ -2,9 +2,10 @@
 
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
+use super::inputs::{GENERICS, vectors};
 use super::module::Id;
 use super::{Writer, bits, id};
-use crate::ir::{AttributeMask, Patch, Stage, Type, Value};
+use crate::ir::{Patch, Stage, Type, Value};
 use crate::pipeline::{Linkage, Varyings};
 
 /// The 32 locations of an interface.
@@ -18,8 +19,9 @@ pub(super) struct Locations {
 }
 
 impl Locations {
-    pub fn new(passed: AttributeMask) -> Self {
-        let generics = (super::inputs::vectors(passed) >> super::inputs::GENERICS) as u32;
+    /// `passed` has a bit for each of the [`vectors`] that go to the next stage.
+    pub fn new(passed: u64) -> Self {
+        let generics = (passed >> GENERICS) as u32;
         Self { generics, taken: generics }
     }
 
@@ -45,7 +47,9 @@ impl Locations {
 /// The location of a patch vector that `varyings` passes.
 fn linked_location(varyings: &Varyings, index: usize) -> Option<u32> {
     let rank = (varyings.patches & ((1 << index) - 1)).count_ones();
-    bits(!Locations::new(varyings.attributes).generics).nth(rank as usize).map(|location| location as u32)
+    bits(!Locations::new(vectors(varyings.attributes)).generics)
+        .nth(rank as usize)
+        .map(|location| location as u32)
 }
 
 /// The variables of a patch. 0 stands for one that is not declared.

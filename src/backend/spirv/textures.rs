@@ -160,7 +160,7 @@ impl Writer<'_> {
         let (ty, resource) = if texture.ty == TextureType::Buffer {
             (image_type, Resource::TextureBuffer(index))
         } else if self.bindings.get(Resource::CombinedTexture(index)).is_some() {
-            (self.module.derived_type(Op::TypeSampledImage, &[image_type]), Resource::CombinedTexture(index))
+            (self.module.derived_type(Op::TypeSampledImage, [image_type]), Resource::CombinedTexture(index))
         } else {
             (image_type, Resource::Texture(index))
         };
@@ -169,7 +169,7 @@ impl Writer<'_> {
         if resource == Resource::Texture(index) && self.bindings.get(Resource::Sampler(index)).is_some() {
             let count =
                 if let Source::Pool { samplers, .. } = texture.source { samplers.max(1) } else { count };
-            let ty = self.module.derived_type(Op::TypeSampler, &[]);
+            let ty = self.module.derived_type(Op::TypeSampler, []);
             sampler = self.declare_descriptor(ty, count, Resource::Sampler(index));
         }
         Declared { image, sampler, image_type }
@@ -294,7 +294,7 @@ impl Writer<'_> {
         } else if with_sampler && !is_combined {
             let field = texture_field(&texture.source).map(|_| (TEXTURE_BITS, u32::BITS - TEXTURE_BITS));
             let sampler = self.load_descriptor(&mut declared.sampler, index, field, indexing);
-            let ty = self.module.derived_type(Op::TypeSampledImage, &[declared.image_type]);
+            let ty = self.module.derived_type(Op::TypeSampledImage, [declared.image_type]);
             image = self.module.op(Op::SampledImage, ty, [image, sampler]);
             self.mark_non_uniform(image, index);
         }
@@ -306,6 +306,7 @@ impl Writer<'_> {
     }
 
     /// Writes an instruction that gives a texel, and makes signed components the IR's integers.
+    #[inline(always)]
     fn write_texel(
         &mut self,
         op: Op,
@@ -318,9 +319,11 @@ impl Writer<'_> {
         let host_type = self.component_type(component, ty.lanes());
         let ty = self.module.ty(ty);
         let texel = if host_type == ty { result } else { self.module.fresh() };
-        let start = self.module.body.len();
-        self.module.body.push_list(op, [host_type, texel], operands);
-        extras.words().iter().for_each(|&word| self.module.body.append(start, word));
+        let words = self.module.body.begin(op, 2 + operands.len() + extras.words().len());
+        let (fixed, optional) = words.split_at_mut(2 + operands.len());
+        fixed[..2].copy_from_slice(&[host_type, texel]);
+        fixed[2..].copy_from_slice(operands);
+        optional.copy_from_slice(extras.words());
         if texel != result {
             self.module.define(result, Op::Bitcast, ty, [texel]);
         }
@@ -367,7 +370,7 @@ impl Writer<'_> {
             lod = self.module.zero(float);
         }
         if lod != 0 && min_lod != 0 {
-            lod = self.module.glsl(Glsl::NMax, float, &[lod, std::mem::take(&mut min_lod)]);
+            lod = self.module.glsl(Glsl::NMax, float, [lod, std::mem::take(&mut min_lod)]);
         }
         let mut extras = Extras::default();
         if lod != 0 {

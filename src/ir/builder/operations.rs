@@ -129,18 +129,19 @@ impl Builder {
         if usize::from(ConstantAddress::unpack(imm).slot) >= ConstantAddress::SLOTS {
             return self.fail(BuildError::Structure("there is no constant buffer in that slot"));
         }
-        let row = self.number(Inst::new(Opcode::ConstantRow, Type::F32.vector(4), imm & !15, []));
-        let word = Inst::new(Opcode::LoadConstant, Type::F32, imm, [row]);
-        self.numbering.push(&mut self.code, Key::of(imm.into()), word)
+        let ty = self.layout.stage.constant_type();
+        let row = self.number(Inst::new(Opcode::ConstantRow, ty.vector(4), imm & !15, []));
+        let word = Inst::new(Opcode::LoadConstant, ty, imm, [row]);
+        self.numbering.push(&mut self.code, Key::of(imm.into()), word).view(Type::F32)
     }
 
     /// Makes the body use the constant words that have been loaded before it, instead of loading them again.
     pub(crate) fn share_hoisted_constants(&mut self) {
         for index in 1..self.body_end.unwrap_or_default() {
-            if let Inst { opcode: Opcode::LoadConstant, imm, .. } = self.code.insts[index]
+            if let Inst { opcode: Opcode::LoadConstant, ty, imm, .. } = self.code.insts[index]
                 && let Some(hoisted) = self.find_constant_load(imm)
             {
-                self.code.insts[index] = Inst::new(Opcode::Alias, Type::F32, 0, [hoisted]);
+                self.code.insts[index] = Inst::new(Opcode::Alias, ty, 0, [hoisted.view(ty)]);
             }
         }
     }

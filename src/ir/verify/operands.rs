@@ -123,6 +123,7 @@ impl Check<'_> {
         let row = self.operands.first().map_or(self.inst, |&row| &self.program.code[row]);
         let is_its_row =
             row.opcode == Opcode::ConstantRow && row.immediate::<ConstantAddress>() == row_address;
+        self.result(row.ty.vector(self.inst.ty.lanes()))?;
         require(is_its_row, "a constant must come from the aligned `constant_row` that holds it")
     }
 

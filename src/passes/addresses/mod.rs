@@ -24,8 +24,46 @@ pub struct Addresses {
     /// The addresses that take a trace, each with the words to trace.
     pending: Vec<(Value, [Value; 2])>,
     questions: Vec<Traced>,
-    /// The buffers that are bound so far, with their spaces and [`bound_base`].
-    buffers: Vec<(StorageBuffer, Space, Value)>,
+    bound: Vec<BoundBuffer>,
+}
+
+/// A buffer that some address is bound to.
+#[derive(Clone, Copy, Debug)]
+struct BoundBuffer {
+    buffer: StorageBuffer,
+    space: Space,
+    /// The two parts of the low word of its address: where it is bound, and where it starts in that binding.
+    base: Value,
+    skew: Value,
+}
+
+impl BoundBuffer {
+    fn new(ir: &mut Builder, buffer: StorageBuffer) -> Self {
+        let low = ir.load_constant(buffer.descriptor).view(Type::U32);
+        Self {
+            buffer,
+            space: ir.storage_buffer(buffer),
+            base: ir.storage_base(low),
+            skew: ir.storage_skew(low),
+        }
+    }
+
+    /// The instruction that gives the offset in the binding of the address with the word `low`.
+    fn offset_of(&self, ir: &mut Builder, low: Value) -> Inst {
+        let (sum, displacement) = match ir.matches(low, Opcode::IAdd) {
+            Some([sum, displacement]) if displacement.is_constant() => (sum, Some(displacement)),
+            _ => (low, None),
+        };
+        // Most addresses are the buffer's own plus an index, and its base need not be added and taken off again.
+        let is_start = |term| ir.as_constant_load(term) == Some(self.buffer.descriptor);
+        let index = match ir.matches(sum, Opcode::IAdd) {
+            Some([index, start]) if is_start(start) => index,
+            Some([start, index]) if is_start(start) => index,
+            _ => return Inst::new(Opcode::ISub, Type::U32, 0, [low, self.base]),
+        };
+        let rest = displacement.map_or(self.skew, |displacement| ir.iadd(self.skew, displacement));
+        Inst::new(Opcode::IAdd, Type::U32, 0, [index, rest])
+    }
 }
 
 impl Addresses {
@@ -35,7 +73,7 @@ impl Addresses {
             return;
         }
         self.pending.clear();
-        self.buffers.clear();
+        self.bound.clear();
         for position in 0..ir.global_addresses.len() {
             let address = ir.global_addresses[position];
             let [low, high, _] = ir.code[address].args;
@@ -75,21 +113,22 @@ impl Addresses {
 
     /// Turns `address` into an offset in `buffer`, and its access into one of that buffer.
     fn bind_to(&mut self, ir: &mut Builder, address: Value, buffer: StorageBuffer) {
-        let known = self.buffers.iter().find(|(other, ..)| *other == buffer).copied();
-        let (_, space, base) = known.unwrap_or_else(|| {
-            let entry = (buffer, ir.storage_buffer(buffer), bound_base(ir, buffer));
+        let known = self.bound.iter().find(|bound| bound.buffer == buffer).copied();
+        let bound = known.unwrap_or_else(|| {
+            let entry = BoundBuffer::new(ir, buffer);
             // Past the limit the builder has failed, and the list must stay short.
-            self.buffers.extend(Limit::Resources.check(self.buffers.len()).map(|()| entry));
+            self.bound.extend(Limit::Resources.check(self.bound.len()).map(|()| entry));
             entry
         });
+        let computed = bound.offset_of(ir, ir.code[address].args[0]);
         let [offset, access, ..] = &mut ir.code.insts[address.index()..] else { return };
         // An access that can't be reached is gone.
         if let Some(operand) =
             address_operand(access.opcode).filter(|&operand| access.args[operand] == address)
         {
-            *offset = Inst::new(Opcode::ISub, Type::U32, 0, [offset.args[0], base]);
+            *offset = computed;
             access.args[operand] = address.view(Type::U32);
-            access.imm = Access { space, ..access.immediate() }.pack();
+            access.imm = Access { space: bound.space, ..access.immediate() }.pack();
         }
     }
 }

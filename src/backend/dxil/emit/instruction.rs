@@ -151,17 +151,17 @@ impl Translator<'_> {
             Opcode::DdxFine => self.finite_only(Op::DerivFineX, inst),
             Opcode::DdyFine => self.finite_only(Op::DerivFineY, inst),
 
-            Opcode::ConstantRow => self.constant_row(inst.immediate()),
+            Opcode::ConstantRow => self.constant_row(inst),
             Opcode::LoadConstant => self.module.extract(
                 self.value(first),
                 inst.immediate::<ConstantAddress>().component(),
-                Type::F32,
+                super::scalar_type(inst.ty),
             ),
             Opcode::LoadConstantIndexed => self.load_constant_indexed(inst),
-            Opcode::StorageBase => self.with_constant(
+            Opcode::StorageBase | Opcode::StorageSkew => self.with_constant(
                 Binary::And,
                 self.value(first),
-                self.job.host.storage_alignment.wrapping_neg().into(),
+                self.job.host.storage_mask(inst.opcode).into(),
             ),
             Opcode::Load | Opcode::Store | Opcode::Atomic | Opcode::CompareSwap => self.access(inst),
             Opcode::Barrier => self.barrier(None),

@@ -44,10 +44,11 @@ pub fn atomic_codes(op: AtomicOp) -> (u32, Atomic) {
 
 impl Translator<'_> {
     #[inline]
-    pub(super) fn constant_row(&mut self, address: ConstantAddress) -> Value {
+    pub(super) fn constant_row(&mut self, inst: &Inst) -> Value {
+        let address: ConstantAddress = inst.immediate();
         let handle = self.scratch.views.constant_buffers[usize::from(address.slot)].handle;
         let row = self.module.int(u32::from(address.offset) / 16);
-        self.module.call(Op::CBufferLoadLegacy, Type::F32, &[handle, row])
+        self.module.call(Op::CBufferLoadLegacy, scalar_type(inst.ty), &[handle, row])
     }
 
     pub(super) fn draw_value(&mut self, word: u32) -> Value {
