@@ -1,6 +1,6 @@
 //! Shorthand for building expressions of several instructions.
 
-use super::{Builder, Relation, Type, Value};
+use super::{Builder, Opcode, Relation, Type, Value};
 
 /// Builds nested calls of [`Builder`] methods, innermost first: `expr!(ir, iadd(a, shl(b, 16)))`.
 ///
@@ -32,6 +32,12 @@ impl Builder {
     /// `a < b` of signed integers.
     pub(crate) fn sless(&mut self, a: Value, b: Value) -> Value {
         self.scompare(Relation::LESS, a, b)
+    }
+
+    /// If `value` is this operation on `operand` and one other, in either order, that other.
+    pub(crate) fn other_operand(&self, value: Value, opcode: Opcode, operand: Value) -> Option<Value> {
+        let [a, b] = self.matches(value, opcode)?;
+        if a == operand { Some(b) } else { (b == operand).then_some(a) }
     }
 
     /// Compares integers, `signed` or not.

@@ -5,6 +5,9 @@ use super::*;
 /// Puts the flags in `R7`: zero, sign, carry and overflow, from bit 0 up.
 const READ_FLAGS: &str = "P2R R7, CC, RZ, 0xf";
 
+/// Leaves `R0` as it is, but as something that could be an address. A carry from it stays a carry.
+const DISGUISE: &str = "IADD R0, R0, c[0x2][0x0]";
+
 /// The sum and the flags of `a + b + carry`.
 fn adder(a: u32, b: u32, carry: bool) -> [u32; 2] {
     let [unsigned, signed] =
@@ -44,8 +47,10 @@ fn sums_saturate() {
 
 #[test]
 fn carries_join_words() {
-    let wide = |text, model: fn([u64; 3]) -> u64| {
-        check(text, &words(), |[a, b, c, d, e, f]| model([join(a, c), join(b, d), join(e, f)]));
+    let wide = |text: &str, model: fn([u64; 3]) -> u64| {
+        for text in [text.into(), format!("{DISGUISE}; {text}")] {
+            check(&text, &words(), |[a, b, c, d, e, f]| model([join(a, c), join(b, d), join(e, f)]));
+        }
     };
     wide("IADD R6.CC, R0, R1; IADD.X R7, R2, R3", |[a, b, _]| a.wrapping_add(b));
     wide("IADD R6.CC, R0, -R1; IADD.X R7, R2, -R3", |[a, b, _]| a.wrapping_sub(b));
@@ -127,11 +132,15 @@ fn comparisons_span_words() {
         for name in &COMPARISONS[1..7] {
             let text = format!(
                 "ISET.{name}{suffix}.AND R6, R0, R1, PT
-                IADD RZ.CC, R2, -R3; ISETP.{name}{suffix}.X.AND P0, PT, R0, R1, PT; SEL R7, RZ, 0x1, !P0"
+                IADD RZ.CC, R2, -R3; ISETP.{name}{suffix}.X.AND P0, PT, R0, R1, PT
+                {DISGUISE}; ISETP.{name}{suffix}.X.AND P1, PT, R0, R1, PT; P2R R7, PR, RZ, 0x3"
             );
             check(&text, &words(), |[a, b, low_a, low_b, ..]| {
                 let (a, b) = (extend(a, signed), extend(b, signed));
-                [u32::from(holds(name, a, b)).wrapping_neg(), holds(name, (a, low_a), (b, low_b)).into()]
+                [
+                    u32::from(holds(name, a, b)).wrapping_neg(),
+                    3 * u32::from(holds(name, (a, low_a), (b, low_b))),
+                ]
             });
         }
     }

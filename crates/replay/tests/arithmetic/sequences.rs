@@ -97,6 +97,24 @@ fn division_becomes_one_instruction() {
 }
 
 #[test]
+fn carries_of_data_become_one_operation() {
+    let count = |text, wanted| opcodes(text).into_iter().filter(|&opcode| opcode == wanted).count();
+    let sum = "IADD R6.CC, R0, R1; IADD.X R7, R2, R0; LOP.XOR R6, R6, R7";
+    assert_eq!([Opcode::IAdd, Opcode::UCompare].map(|opcode| count(sum, opcode)), [1, 0]);
+    let comparison = "IADD RZ.CC, R0, -R1; ISET.LE.X.AND R6, R2, R0, PT";
+    assert_eq!([Opcode::SCompare, Opcode::UCompare].map(|opcode| count(comparison, opcode)), [1, 0]);
+    let address = "IADD R6.CC, R0, c[0x2][0x0]; IADD.X R6, R2, c[0x2][0x4]";
+    assert_eq!(count(address, Opcode::UCompare), 1);
+    // The low word's register has moved on, and the second pair adds what the first subtracts.
+    check("IADD R6.CC, R0, R1; MOV R6, R4; IADD.X R7, R2, R3", &words(), |[a, b, c, d, e, _]| {
+        [e, (join(a, c).wrapping_add(join(b, d)) >> 32) as u32]
+    });
+    check("IADD RZ.CC, R0, -R1; IADD.X R6, R2, R3", &words(), |[a, b, c, d, ..]| {
+        c.wrapping_add(d).wrapping_add((a >= b).into())
+    });
+}
+
+#[test]
 fn common_forms_are_one_instruction() {
     let forms = [
         ("IADD R6.CC, R0, -R1", Opcode::ISub),

@@ -75,6 +75,12 @@ impl Translator<'_> {
     pub(super) fn iadd(&mut self, i: Iadd) -> Result<()> {
         let terms = [self.reg(i.a()), self.operand(i.b())];
         let carry_in = self.carry_or_one(i.extended(), i.plus_one())?;
+        if let Some(carry) = carry_in.filter(|_| !i.sets_cc() && !i.saturate())
+            && let Some(high) = self.wide_sum(terms, [i.neg_a(), i.neg_b()], carry)
+        {
+            self.set_reg(i.dest(), high);
+            return Ok(());
+        }
         let addition = Addition::new(self.ir, terms, [i.neg_a(), i.neg_b()], carry_in);
         let mode = SumMode { saturate: i.saturate(), sets_cc: i.sets_cc(), extended: i.extended() };
         self.write_sum(i.dest(), addition, mode);
@@ -180,6 +186,7 @@ impl Translator<'_> {
             }
             if mode.sets_cc {
                 self.set_flags(flags, mode.extended);
+                self.arithmetic.carried_from = dest;
             }
         }
         self.set_reg(dest, sum);

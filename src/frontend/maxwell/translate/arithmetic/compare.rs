@@ -162,6 +162,9 @@ impl Translator<'_> {
         extended: bool,
     ) -> Value {
         let relation = relation(compare);
+        if extended && let Some(holds) = self.wide_comparison(relation, [a, b], signed) {
+            return holds;
+        }
         let known = if signed { None } else { self.correction(relation, [a, b]) };
         let holds = known.unwrap_or_else(|| self.ir.compare(relation, a, b, signed));
         if !extended {

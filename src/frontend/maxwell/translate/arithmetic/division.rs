@@ -95,7 +95,7 @@ impl Translator<'_> {
             _ => remainder,
         };
         let [dividend, product] = ir.matches(remainder, Opcode::ISub)?;
-        let value = other_operand(ir, product, Opcode::IMul, divisor)?;
+        let value = ir.other_operand(product, Opcode::IMul, divisor)?;
         let known = (value, Step::Quotient { dividend }, divisor);
         self.arithmetic.divisions.iter().find(|last| (last.value, last.step, last.divisor) == known)?;
         match relation {
@@ -108,20 +108,15 @@ impl Translator<'_> {
 
 /// Whether `refined` is `reciprocal` after one step of Newton's method.
 fn refines(ir: &Builder, refined: Value, reciprocal: Value, divisor: Value) -> bool {
-    let product = other_operand(ir, refined, Opcode::IAdd, reciprocal)
-        .and_then(|step| other_operand(ir, step, Opcode::UMulHigh, reciprocal))
+    let product = ir
+        .other_operand(refined, Opcode::IAdd, reciprocal)
+        .and_then(|step| ir.other_operand(step, Opcode::UMulHigh, reciprocal))
         .and_then(|error| ir.matches(error, Opcode::INeg));
-    product.and_then(|[product]| other_operand(ir, product, Opcode::IMul, reciprocal)) == Some(divisor)
+    product.and_then(|[product]| ir.other_operand(product, Opcode::IMul, reciprocal)) == Some(divisor)
 }
 
 /// Whether `condition` is `word == 0`.
 fn tests_zero(ir: &Builder, condition: Value, word: Value) -> bool {
-    let zero = other_operand(ir, condition, Opcode::UCompare, word).and_then(|other| ir.as_constant(other));
+    let zero = ir.other_operand(condition, Opcode::UCompare, word).and_then(|other| ir.as_constant(other));
     zero == Some(0) && ir.def(condition).immediate::<Relation>() == Relation::EQUAL
-}
-
-/// If `value` is this operation on `operand` and another word, that word.
-fn other_operand(ir: &Builder, value: Value, opcode: Opcode, operand: Value) -> Option<Value> {
-    let [a, b] = ir.matches(value, opcode)?;
-    if a == operand { Some(b) } else { (b == operand).then_some(a) }
 }

@@ -17,6 +17,7 @@ mod recent;
 mod shift;
 mod special;
 mod video;
+mod wide;
 mod xmad;
 
 pub(in crate::frontend::maxwell) use self::denormals::DenormalModes;
@@ -26,12 +27,14 @@ pub(super) use self::float::FloatMode;
 use self::xmad::RecentProducts;
 use super::Translator;
 use crate::error::Result;
-use crate::frontend::maxwell::isa::Instruction;
+use crate::frontend::maxwell::isa::{Instruction, Reg};
 use crate::ir::{Builder, Type};
 
 /// What arithmetic instructions keep from one to the next.
 pub(super) struct State {
     flags: FlagVariables,
+    /// The destination of the last addition that set the flags.
+    carried_from: Reg,
     products: RecentProducts,
     divisions: RecentDivisions,
     pub denormals: DenormalModes,
@@ -41,6 +44,7 @@ impl State {
     pub fn declare(ir: &mut Builder, denormals: DenormalModes) -> Self {
         Self {
             flags: FlagVariables::declare(ir),
+            carried_from: Reg::ZERO,
             products: RecentProducts::default(),
             divisions: RecentDivisions::default(),
             denormals,
