@@ -131,6 +131,36 @@ fn a_pointer_is_traced_through_local_and_shared_memory() {
 }
 
 #[test]
+fn a_reused_spill_slot_gives_the_pointer_that_it_holds_then() {
+    let reused =
+        format!("STL.64 [0x10], R8; {OWN_WORD}; STL.64 [0x10], R2; LDL.64 R2, [0x10]; STL.64 [0x10], R8");
+    expect_traced(&reused, [100, 101, 102, 103]);
+
+    let overwritten = format!("STL.64 [0x10], R8; {OWN_WORD}; @P0 STL.64 [0x10], R2; LDL.64 R2, [0x10]");
+    expect(&overwritten, (0, 0x320, 32), [0, 101, 2, 103]);
+    let from_last_turn = format!(
+        "STL.64 [0x10], R8; MOV R5, RZ; again: LDL.64 R6, [0x10]; {OWN_WORD}; STL.64 [0x10], R2; IADD R5, R5, 0x1
+        ISETP.EQ.AND P1, PT, R5, 0x1, P0; @P1 BRA again; MOV R2, R6; MOV R3, R7"
+    );
+    expect(&from_last_turn, (0, 0x320, 32), [0, 101, 2, 103]);
+}
+
+#[test]
+fn an_index_picks_a_descriptor_of_an_array() {
+    let index = "S2R R5, SR_TID.X; LOP.AND R5, R5, 0x1";
+    let add = "IADD R2.CC, R2, R0; IADD.X R3, R3, RZ";
+    let as_row = format!("{index}; SHL R5, R5, 0x4; LDC.64 R2, c[0x0][R5+0x140]; {add}");
+    let as_words = format!("{index}; SHL R5, R5, 0x3; LDC.64 R2, c[0x5][R5+0x40]; {add}");
+    for (body, slot, places) in [(as_row, 0, [0x140, 0x150]), (as_words, 5, [0x40, 0x48])] {
+        let mut compute = Compute::new(kernel(4, &program(&body)), &[0, 1, 2, 3, 0, 0, 0, 0, 8, 9, 10, 11]);
+        for (place, start) in places.into_iter().zip([BUFFER, BUFFER + 32]) {
+            compute = compute.constants(slot, place, &descriptor(start, 0)[..2]);
+        }
+        hosts().iter().for_each(|host| assert_eq!(compute.run(host)[4..8], [1000, 1009, 1002, 1011]));
+    }
+}
+
+#[test]
 fn a_register_that_held_another_pointer_does_not_confuse_a_guarded_access() {
     let own_word = "IADD R2.CC, R0, c[0x0][0x320]; @!P0 IADD.X R3, RZ, c[0x0][0x324]";
     // The two guarded runs meet in selects, and then, with a load in the other arm, in phis.

@@ -5,6 +5,7 @@
 
 mod guards;
 mod search;
+mod spills;
 mod trace;
 
 use self::guards::Guards;

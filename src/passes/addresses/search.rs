@@ -2,9 +2,13 @@
 
 use smallvec::SmallVec;
 
+use super::trace::without_offsets;
 use super::{Tracer, bound_base, global_operand};
 use crate::error::{Error, Result};
-use crate::ir::{Access, Builder, Code, Immediate, Program, StorageBuffer, Type, Value, Variable, expr};
+use crate::ir::{
+    Access, Builder, Code, ConstantAddress, Immediate, Opcode, Program, StorageBuffer, Type, Value, Variable,
+    expr,
+};
 use crate::passes::rewrite::{Old, Rewrite};
 
 /// Added to the distance from a buffer whose size says that the address is past its end. No buffer is as large.
@@ -66,19 +70,21 @@ impl Rewrite for Search<'_> {
         let Some(position) = global_operand(old.inst) else { return Ok(old.copy(ir)) };
         let traced = self.tracer.ask_pair(old.inst.args[position]);
         let origins: Candidates = self.tracer.origins(traced).collect();
-        let candidates = if self.tracer.is_complete(traced) { &origins } else { &self.known };
+        let is_complete = self.tracer.is_complete(traced);
+        let candidates = if is_complete { &origins } else { &self.known };
         if candidates.is_empty() {
             return Err(Error::HostLacks("device addresses, for a pointer that no descriptor is known for"));
         }
         let address = [0, 1].map(|word| ir.extract(old.operands[position], word));
-        let choice = nearest(ir, candidates, address);
+        let evident = if is_complete { evident_choice(ir, address[1]) } else { None };
+        let choice = evident.unwrap_or_else(|| nearest(ir, candidates, address));
 
         let ty = old.inst.ty;
         let lanes = if ty == Type::VOID { 0 } else { ty.lanes() as u32 };
         let result = if lanes == 0 { Variable::default() } else { ir.variables(ty.scalar(), ty.lanes()) };
         let mut operands = SmallVec::<[Value; 3]>::from_slice(old.operands);
-        for (number, &buffer) in (0..).zip(candidates) {
-            expr!(ir, begin_if(equal(choice, u32(number))));
+        for &buffer in candidates {
+            expr!(ir, begin_if(equal(choice, u32({ buffer.descriptor.pack() }))));
             operands[position] = expr!(ir, isub({ address[0] }, { bound_base(ir, buffer) }));
             let access = Access { space: ir.storage_buffer(buffer), ..old.inst.immediate() };
             let value = ir.instruction(old.inst.opcode, ty, access.pack(), &operands);
@@ -94,14 +100,33 @@ impl Rewrite for Search<'_> {
     }
 }
 
-/// The position of the candidate that holds the address, or all ones.
+/// The packed place of the descriptor that an address has its `high` word from, where the program itself picks it.
+fn evident_choice(ir: &mut Builder, high: Value) -> Option<Value> {
+    let pointer = without_offsets(ir, high);
+    if let Some([condition, a, b]) = ir.matches(pointer, Opcode::Select) {
+        let [a, b] =
+            [a, b].map(|arm| ir.as_constant_load(without_offsets(ir, arm)).map(|word| word.pack() ^ 4));
+        let (a, b) = (a?, b?);
+        return Some(expr!(ir, select(condition, u32(a), u32(b))));
+    }
+    // An element of an array, loaded alone or with its row.
+    let (load, word) = match ir.matches(pointer, Opcode::Extract) {
+        Some([row]) => (row, ir.def(pointer).imm),
+        None => (pointer, 0),
+    };
+    let [offset] = ir.matches(load, Opcode::LoadConstantIndexed)?;
+    let first = ConstantAddress { slot: ir.def(load).imm as u8, offset: 0 }.pack();
+    Some(expr!(ir, iadd(offset, u32({ (first + 4 * word).wrapping_sub(4) }))))
+}
+
+/// The packed place of the descriptor of the candidate that holds the address, or all ones.
 ///
 /// A bare pointer has no size after it, so sizes only rank the candidates: the nearest start below the address wins,
 /// first among those whose size covers it.
 fn nearest(ir: &mut Builder, candidates: &[StorageBuffer], [low, high]: [Value; 2]) -> Value {
     let (penalty, none) = (ir.u32(PAST_THE_END), ir.u32(u32::MAX));
     let (mut choice, mut least) = (none, none);
-    for (number, buffer) in (0..).zip(candidates) {
+    for buffer in candidates {
         let [start_low, start_high, size] =
             [0, 4, 8].map(|bytes| ir.load_constant(buffer.descriptor.plus(bytes)).view(Type::U32));
         let distance = ir.isub(low, start_low);
@@ -109,7 +134,10 @@ fn nearest(ir: &mut Builder, candidates: &[StorageBuffer], [low, high]: [Value; 
         let is_near = expr!(ir, logical_and(fits_a_word, uless(distance, penalty)));
         let rank = expr!(ir, select(uless(distance, size), distance, or(distance, penalty)));
         let wins = expr!(ir, logical_and(is_near, uless(rank, least)));
-        (choice, least) = (expr!(ir, select(wins, u32(number), choice)), ir.select(wins, rank, least));
+        (choice, least) = (
+            expr!(ir, select(wins, u32({ buffer.descriptor.pack() }), choice)),
+            ir.select(wins, rank, least),
+        );
     }
     choice
 }

@@ -4,9 +4,12 @@
 //! to it. The trace follows that word backward into a graph of *sums*, where one term is the pointer, and *choices*,
 //! where each arm may be. Then it pushes the constant words at the leaves forward to the addresses.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
 
-use crate::ir::{Access, Builder, Code, ConstantAddress, Inst, Layout, Opcode, Space, StorageBuffer, Value};
+use super::spills::{Slot, Spill, Spills};
+use crate::ir::{Builder, Code, ConstantAddress, Inst, Layout, Opcode, StorageBuffer, Value};
 
 /// How sure it is that a word comes from a descriptor. A sum is as sure as its best term, and a choice as its worst arm.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -24,8 +27,8 @@ enum Confidence {
 enum Holder {
     /// A word of an instruction's result. In a 64-bit scalar, 1 is the high word.
     Result { index: u32, word: u8 },
-    /// The place in local or shared memory at a value plus a constant.
-    Spill { is_shared: bool, base: u32, offset: u32 },
+    /// A place in local or shared memory, at any time.
+    Slot(Slot),
     /// Any place in local or shared memory.
     Memory { is_shared: bool },
 }
@@ -54,29 +57,32 @@ fn telling_word(ir: &Builder, [low, high]: [Value; 2]) -> (Value, Half) {
     if ir.resolve(high).is_constant() { (low, Half::Low) } else { (high, Half::High) }
 }
 
-/// The most additions that [`evident_origin`] looks through.
+/// The most additions that [`without_offsets`] looks through.
 const MOST_TERMS: usize = 6;
 
-/// What a [`Tracer`] would find for the usual address, at a fraction of the cost: a constant word, plus shifted
-/// indices and carries.
-pub fn evident_origin(ir: &Builder, words: [Value; 2]) -> Option<StorageBuffer> {
-    let (mut word, half) = telling_word(ir, words);
+/// A word of an address, without the shifted indices and the carries that were added to it.
+#[inline]
+pub fn without_offsets(ir: &Builder, mut word: Value) -> Value {
     let is_offset = |term: Value| match ir.def(term) {
         Inst { opcode: Opcode::Select, args: [_, a, b], .. } => a.is_constant() && b.is_constant(),
         Inst { opcode, .. } => matches!(opcode, Opcode::Constant | Opcode::Shl | Opcode::UShr | Opcode::SShr),
     };
     for _ in 0..MOST_TERMS {
-        let inst = ir.def(ir.resolve(word));
-        word = match (inst.opcode, inst.args) {
-            (Opcode::LoadConstant, _) => {
-                return half.descriptor_at(inst.immediate()).map(|descriptor| StorageBuffer { descriptor });
-            }
-            (Opcode::IAdd, [pointer, term, _]) if is_offset(term) => pointer,
-            (Opcode::IAdd, [term, pointer, _]) if is_offset(term) => pointer,
+        word = ir.resolve(word);
+        word = match *ir.def(word) {
+            Inst { opcode: Opcode::IAdd, args: [pointer, term, _], .. } if is_offset(term) => pointer,
+            Inst { opcode: Opcode::IAdd, args: [term, pointer, _], .. } if is_offset(term) => pointer,
             _ => break,
         };
     }
-    None
+    word
+}
+
+/// What a [`Tracer`] would find for the usual address, at a fraction of the cost.
+pub fn evident_origin(ir: &Builder, words: [Value; 2]) -> Option<StorageBuffer> {
+    let (word, half) = telling_word(ir, words);
+    let descriptor = half.descriptor_at(ir.as_constant_load(without_offsets(ir, word))?)?;
+    Some(StorageBuffer { descriptor })
 }
 
 /// An address that the trace was asked about.
@@ -111,22 +117,19 @@ pub struct Tracer {
     /// A user, and the next edge from the same input.
     edges: Vec<(u32, u32)>,
     descriptors: Vec<ConstantAddress>,
-    /// Each word that is stored to local or shared memory, ordered by its place.
-    spills: Vec<((bool, u32, u32), Value, u8)>,
-    has_listed_spills: bool,
+    spills: Spills,
     work: Vec<u32>,
 }
 
 impl Tracer {
     /// Forgets the last program.
     pub fn clear(&mut self) {
-        let Self { nodes, numbers, edges, descriptors, spills, has_listed_spills, work: _ } = self;
+        let Self { nodes, numbers, edges, descriptors, spills, work: _ } = self;
         nodes.clear();
         numbers.clear();
         edges.clear();
         descriptors.clear();
         spills.clear();
-        *has_listed_spills = false;
     }
 
     /// Asks about the address with these words. [`solve`](Self::solve) works out the answer.
@@ -197,28 +200,27 @@ impl Tracer {
         self.nodes[user].inputs += 1;
     }
 
-    /// A constant is an offset in a sum, and in a choice a null pointer or an unwritten register: no input either way.
-    fn connect_values(&mut self, user: usize, values: &[Value], word: u8) {
-        for &value in values.iter().filter(|value| !value.is_constant() && **value != Value::NONE) {
-            self.connect(user, Holder::result(value, word));
+    /// What can't be a pointer is no input. In a sum it is an offset. In a choice it is null, or what a register held
+    /// on a path that never gets to the access.
+    fn connect_values(&mut self, user: usize, code: &Code, values: &[Value], word: u8) {
+        use Opcode::*;
+        for &value in values {
+            if !matches!(code[value].opcode, Nop | Constant | IMul | BitInsert | FAdd | FMul | FFma) {
+                self.connect(user, Holder::result(value, word));
+            }
         }
     }
 
     /// Connects a node to its inputs, or makes a leaf of it.
     fn expand(&mut self, node: usize, code: &Code, layout: &Layout) {
         match self.nodes[node].holder {
-            Holder::Result { index, word } => {
-                self.expand_result(node, &code.insts()[index as usize], word, code, layout);
-            }
-            Holder::Spill { is_shared, base, offset } => {
-                let place = (is_shared, base, offset);
-                if !self.connect_spills(node, code, place, place) {
-                    self.connect(node, Holder::Memory { is_shared });
-                }
-            }
-            Holder::Memory { is_shared } => {
-                self.connect_spills(node, code, (is_shared, 0, 0), (is_shared, u32::MAX, u32::MAX));
-            }
+            Holder::Result { index, word } => self.expand_result(node, index as usize, word, code, layout),
+            Holder::Slot(slot) => match self.spills.to_slot(slot) {
+                // The store names the place in another way.
+                none if none.is_empty() => self.connect(node, Holder::Memory { is_shared: slot.is_shared }),
+                spills => self.connect_spills(node, code, spills),
+            },
+            Holder::Memory { is_shared } => self.connect_spills(node, code, self.spills.to_memory(is_shared)),
         }
         let node = &mut self.nodes[node];
         if node.inputs == 0 && node.origins == 0 {
@@ -226,31 +228,33 @@ impl Tracer {
         }
     }
 
-    fn expand_result(&mut self, node: usize, inst: &Inst, word: u8, code: &Code, layout: &Layout) {
+    fn expand_result(&mut self, node: usize, index: usize, word: u8, code: &Code, layout: &Layout) {
+        let inst = &code.insts()[index];
         let operands = code.operands(inst);
         let words_in = |value: Value| value.ty().bits() as u8 / 32;
         match inst.opcode {
             Opcode::IAdd | Opcode::Or => {
                 self.nodes[node].is_sum = true;
-                self.connect_values(node, operands, word);
+                self.connect_values(node, code, operands, word);
             }
             Opcode::ISub
             | Opcode::Alias
             | Opcode::Bitcast
             | Opcode::Shuffle
             | Opcode::QuadSwap
-            | Opcode::QuadBroadcast => self.connect_values(node, &operands[..1], word),
+            | Opcode::QuadBroadcast => self.connect_values(node, code, &operands[..1], word),
             // A mask that aligns or cuts an address.
-            Opcode::And if operands[1].is_constant() => self.connect_values(node, &operands[..1], word),
-            Opcode::SMad | Opcode::UMad => self.connect_values(node, &operands[2..], word),
-            Opcode::Select => self.connect_values(node, &operands[1..], word),
-            Opcode::Phi | Opcode::LoopPhi => self.connect_values(node, operands, word),
+            Opcode::And if operands[1].is_constant() => self.connect_values(node, code, &operands[..1], word),
+            Opcode::SMad | Opcode::UMad => self.connect_values(node, code, &operands[2..], word),
+            Opcode::Select => self.connect_values(node, code, &operands[1..], word),
+            Opcode::Phi | Opcode::LoopPhi => self.connect_values(node, code, operands, word),
             Opcode::Extract if words_in(operands[0]) == 1 => {
-                self.connect_values(node, operands, inst.imm as u8)
+                self.connect_values(node, code, operands, inst.imm as u8)
             }
             Opcode::Construct if words_in(operands[0]) == 1 => {
                 self.connect_values(
                     node,
+                    code,
                     operands.get(usize::from(word)).map_or(&[], std::slice::from_ref),
                     0,
                 );
@@ -258,8 +262,11 @@ impl Tracer {
             Opcode::LoadConstant => self.add_origin(node, inst.immediate(), layout),
             Opcode::LoadConstantIndexed => self.add_indexed_origins(node, inst, word, code, layout),
             Opcode::Load => {
-                if let Some((is_shared, base, offset)) = spill_place(inst, word, code) {
-                    self.connect(node, Holder::Spill { is_shared, base, offset });
+                let Some(slot) = Slot::of(inst, word, code) else { return };
+                self.spills.collect(code);
+                match self.spills.only_one_seen(slot, index) {
+                    Some(spill) => self.connect_values(node, code, &[spill.value], spill.word),
+                    None => self.connect(node, Holder::Slot(slot)),
                 }
             }
             _ => {}
@@ -311,33 +318,14 @@ impl Tracer {
         (0..count).for_each(|index| self.add_origin(node, first.plus(index * stride), layout));
     }
 
-    /// Connects a node to what is stored from place `first` to `last`, and says whether anything is.
-    fn connect_spills(
-        &mut self,
-        node: usize,
-        code: &Code,
-        first: (bool, u32, u32),
-        last: (bool, u32, u32),
-    ) -> bool {
-        if !std::mem::replace(&mut self.has_listed_spills, true) {
-            for store in code.insts().iter().filter(|inst| inst.opcode == Opcode::Store) {
-                let value = store.args[1];
-                let words = 0..value.ty().lanes() as u8;
-                self.spills
-                    .extend(words.filter_map(|word| Some((spill_place(store, word, code)?, value, word))));
-            }
-            self.spills.sort_unstable_by_key(|&(place, value, word)| (place, value.index(), word));
-        }
-        let start = self.spills.partition_point(|&(place, ..)| place < first);
-        let end = self.spills.partition_point(|&(place, ..)| place <= last);
-        for position in start..end {
-            let (_, value, word) = self.spills[position];
+    fn connect_spills(&mut self, node: usize, code: &Code, spills: Range<usize>) {
+        for position in spills {
+            let Spill { value, word, .. } = self.spills.get(position);
             // A pointer in a vector is aligned, so every other word is the wrong half.
             if value.ty().lanes() == 1 || word % 2 == self.nodes[node].half as u8 {
-                self.connect_values(node, &[value], word);
+                self.connect_values(node, code, &[value], word);
             }
         }
-        start < end
     }
 
     /// Lowers to `level` every node that the leaves at or below it leave no better.
@@ -383,22 +371,4 @@ fn users(edges: &[(u32, u32)], mut edge: u32) -> impl Iterator<Item = u32> {
         edge = next;
         Some(user)
     })
-}
-
-/// Where in local or shared memory a load or store has its `word`: whether it is shared, a value, and an offset.
-fn spill_place(access: &Inst, word: u8, code: &Code) -> Option<(bool, u32, u32)> {
-    let is_shared = match access.immediate::<Access>().space {
-        Space::Local => false,
-        Space::Shared => true,
-        Space::Storage(_) | Space::Global => return None,
-    };
-    let address = access.args[0];
-    let (base, offset) = match code[address] {
-        _ if address.is_constant() => (Value::NONE, code.constant(address)),
-        Inst { opcode: Opcode::IAdd, args: [base, offset, _], .. } if offset.is_constant() => {
-            (base, code.constant(offset))
-        }
-        _ => (address, None),
-    };
-    Some((is_shared, base.index() as u32, (offset.unwrap_or(0) as u32).wrapping_add(4 * u32::from(word))))
 }
