@@ -86,6 +86,31 @@ fn a_multisample_texture_is_fetched_by_sample_and_has_no_levels() {
 }
 
 #[test]
+fn a_cubes_spread_gradients_are_found_behind_its_normalization() {
+    let spread = |axis| {
+        format!(
+            "IPA.CONSTANT R8, a[{:#x}], RZ; SHFL.IDX PT, R{axis}, R8, 0x1, 0x1c03
+            SHFL.IDX PT, R9, R8, 0x1, 0x1c03; FSWZADD.NDV R{axis}, R9, R{axis}, ZPPPZPPP
+            SHFL.IDX PT, R9, R8, 0x1, 0x1c03; FSWZADD.NDV R{axis}, R9, R{axis}, ZPZPPPPP\n",
+            0x80 + 4 * axis
+        )
+    };
+    let shader = Guest::default().valid(&format!(
+        "SAM\n{}FMNMX.FTZ R4, |R0|, |R1|, !PT; FMNMX.FTZ R4, |R2|, R4, !PT; MUFU.RCP R4, R4
+        FMUL.FTZ R0, R0, R4; FMUL.FTZ R1, R4, R1; FMUL.FTZ R2, R2, R4
+        TEX.NDV R0, R0, 0x0, CUBE, 0xf; RAM",
+        [0, 1, 2].map(spread).concat()
+    ));
+    let (code, operands) = (shader.program().code(), operands_of(&shader, Opcode::Sample));
+    let parts = |vector| code.operands(&code[vector]);
+    assert!(
+        parts(operands.coords) == parts(operands.ddx) && !shader.info().uses(Opcode::QuadBroadcast),
+        "{}",
+        shader.program()
+    );
+}
+
+#[test]
 fn a_raw_access_binds_integers_of_its_size() {
     let rows = [(".U8", ImageFormat::R8Uint), (".S16", ImageFormat::R16Uint), (".64", ImageFormat::Rg32Uint)];
     for (size, format) in rows {

@@ -130,7 +130,7 @@ impl Builder {
                 let field = low_mask(self.as_constant(c)?);
                 let bits =
                     self.as_constant(b).map_or(u64::MAX, |offset| shift_right(self.possible_bits(a), offset));
-                (bits & field == 0).then(|| self.u32(0))
+                (bits & field == 0).then(|| self.u32(0)).or_else(|| self.inserted_constant(inst))
             }
             SCompare | UCompare => self.simplify_integer_compare(inst),
             FCompare => {
@@ -256,6 +256,16 @@ impl Builder {
     }
 
     #[inline]
+    /// What a bit extraction gives of a constant that was inserted at the same place, as texel offsets are.
+    fn inserted_constant(&mut self, extract: &Inst) -> Option<Value> {
+        let [word, offset, count] = extract.args;
+        let [_, field, inserted_at, inserted] = self.matches(word, Opcode::BitInsert)?;
+        let [bits, count, inserted] = [field, count, inserted].map(|operand| self.as_constant(operand));
+        let (bits, count) = bits.zip(count).filter(|_| offset == inserted_at && count <= inserted)?;
+        eval::fold(extract.opcode, Type::U32, Type::U32, 0, &[bits, 0, count])
+            .map(|bits| self.u32(bits as u32))
+    }
+
     fn simplify_add(&mut self, a: Value, b: Value) -> Option<Value> {
         let Some(addend) = self.as_constant(b) else {
             let (other, negated) = self.beside_negation(a, b)?;

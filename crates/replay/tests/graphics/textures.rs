@@ -169,6 +169,15 @@ fn a_constant_offset_from_outside_a_loop_stays_constant() {
 }
 
 #[test]
+fn a_constant_offset_beside_a_layer_that_varies_stays_constant() {
+    let body = "MOV R3, 0x2d; BFI R2, R3, 0xc10, R2; TXD.AOFFI R0, R0, R4, 0x0, ARRAY_2D, 0xf";
+    let texture = grid(1, TextureKind::D2Array, [8, 8, 3], 1);
+    let (texel, renderer) = run(&Host::DESKTOP, &texture, body, with(row(&[0.55, 0.3]), 2, 2));
+    assert_eq!(texel, [1.0, 4.0, 2.0, 0.0]);
+    assert!(!renderer.shaders[0].info().uses(Opcode::TextureSize));
+}
+
+#[test]
 fn the_level_query_gives_fixed_point_with_the_unclamped_level_first() {
     // The sixteenths span eight texels, which is level 3 of a texture that has only two.
     let texture = grid(1, TextureKind::D2, [128, 128, 1], 2);

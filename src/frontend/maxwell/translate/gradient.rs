@@ -31,18 +31,22 @@ pub(super) struct Sum {
 }
 
 impl Translator<'_> {
-    /// Notes that `FSWZADD` with `lane_ops` made `result` of `step` and `start`.
-    pub(super) fn note_quad_sum(&mut self, result: Value, lane_ops: u8, step: Value, start: Value) {
-        let Some((lane, step)) = self.broadcast_of(step) else { return };
+    /// The sum that `FSWZADD` with `lane_ops` makes of `step` and `start`, if it adds one of a lane's derivatives.
+    pub(super) fn continued_sum(&self, lane_ops: u8, step: Value, start: Value) -> Option<Sum> {
+        let (lane, step) = self.broadcast_of(step)?;
         let begun =
             self.broadcast_of(start).map(|(lane, coordinate)| Sum { lane, coordinate, ..Sum::default() });
-        let Some(sum) = begun.or_else(|| self.find_sum(start)).filter(|sum| sum.lane == lane) else { return };
+        let sum = begun.or_else(|| self.find_sum(start)).filter(|sum| sum.lane == lane)?;
+        match lane_ops {
+            ADDS_IN_X if sum.ddx == Value::NONE => Some(Sum { ddx: step, ..sum }),
+            ADDS_IN_Y if sum.ddy == Value::NONE => Some(Sum { ddy: step, ..sum }),
+            _ => None,
+        }
+    }
+
+    pub(super) fn note_sum(&mut self, sum: Sum, result: Value) {
         let gradients = &mut self.gradients;
-        gradients.sums[gradients.next] = match lane_ops {
-            ADDS_IN_X if sum.ddx == Value::NONE => Sum { result, ddx: step, ..sum },
-            ADDS_IN_Y if sum.ddy == Value::NONE => Sum { result, ddy: step, ..sum },
-            _ => return,
-        };
+        gradients.sums[gradients.next] = Sum { result, ..sum };
         gradients.next = (gradients.next + 1) % gradients.sums.len();
     }
 

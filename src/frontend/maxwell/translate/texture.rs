@@ -83,13 +83,12 @@ impl Translator<'_> {
         let packed = self.next_if(ty.is_array() || txd.offset() || txd.lod_clamp(), &mut a);
         // The clamp takes the top 12 bits, and leaves 12 for the layer and 8 for the offsets.
         let layer_bits = if txd.lod_clamp() { 12 } else { 16 };
-        if ty.is_array() {
-            lookup.layer = self.ir.field(packed, 0, layer_bits, false);
-        }
+        lookup.layer = packed;
         if txd.offset() {
             lookup.offsets[0] = self.ir.field(packed, layer_bits, 12, false);
         }
         if txd.lod_clamp() {
+            lookup.layer = self.ir.field(packed, 0, layer_bits, false);
             lookup.min_lod = self.ir.field(packed, 20, 12, false);
         }
         for axis in 0..ty.dimensions() {

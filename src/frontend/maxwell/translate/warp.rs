@@ -81,9 +81,16 @@ impl Translator<'_> {
             self.derivative(add.lane_ops(), a, b).filter(|_| add.rounding() == Rounding::NearestEven);
         let result = derivative.unwrap_or_else(|| {
             let terms = self.quad_terms(add.lane_ops(), a, b);
+            // The sample that this feeds will do without it, so it has no say in the program's denormal mode.
+            if let Some(sum) =
+                self.continued_sum(add.lane_ops(), a, b).filter(|_| add.rounding() == Rounding::NearestEven)
+            {
+                let result = self.ir.fadd(terms[0], terms[1]);
+                self.note_sum(sum, result);
+                return result;
+            }
             self.float_sum(terms, [false; 2], FloatMode::new(add.ftz(), add.rounding(), false))
         });
-        self.note_quad_sum(result, add.lane_ops(), a, b);
         self.write_float(add.dest(), result, add.sets_cc());
         Ok(())
     }
