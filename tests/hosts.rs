@@ -148,3 +148,15 @@ fn each_workaround_avoids_its_pattern() {
         assert!(has(with_quirks(quirk)) && !has(Host::DESKTOP), "{quirk:?}");
     }
 }
+
+#[test]
+fn no_sum_swaps_the_halves_of_a_word() {
+    let adds = |count| {
+        let lines = format!(
+            "compute; storage0 = c0[0x310]; %word: u32 = load [storage0] 0; %high: u32 = shl %word, 16
+            %low: u32 = ushr %word, {count}; %sum: u32 = iadd %low, %high; store [storage0] 0, %sum"
+        );
+        lower(&lines, &Host::DESKTOP).contains(&Opcode::IAdd)
+    };
+    assert!(!adds(16) && adds(15));
+}

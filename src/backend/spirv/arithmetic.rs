@@ -2,7 +2,7 @@
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::module::Id;
+use super::module::{Id, Module};
 use super::section::head;
 use super::{Writer, id};
 use crate::host::Quirks;
@@ -10,6 +10,8 @@ use crate::ir::{Inst, Opcode, Relation, Type, Value};
 
 /// The most words that [`Writer::write_simple_run`] fills for one instruction.
 const LONGEST_FORM: usize = 10;
+/// The most instructions that it makes room for at a time.
+const LONGEST_RUN: usize = 64;
 
 /// How an opcode that is one SPIR-V instruction on the same operands is written.
 #[derive(Clone, Copy)]
@@ -107,6 +109,11 @@ forms! {
     Sinh => Sinh, Cosh => Cosh, Tanh => Tanh,
 }
 
+/// Whether [`Writer::write_simple_run`] takes this opcode.
+pub(super) fn is_simple(opcode: Opcode) -> bool {
+    FORMS[opcode as usize].head != 0
+}
+
 /// The comparisons by the bits of their [`Relation`]. `Nop` stands where SPIR-V has none.
 #[rustfmt::skip]
 mod comparisons {
@@ -125,33 +132,43 @@ mod comparisons {
 }
 
 impl Writer<'_> {
-    /// Writes the instructions from `start` on that the table has, and gives the index of the first that it has not.
+    /// Writes the instructions from `start` on that the table has, and gives the index at which it has stopped.
     ///
     /// To spare branches, each fills the words of the longest form and keeps those of its own.
     #[inline(always)]
     pub(super) fn write_simple_run(&mut self, start: usize) -> usize {
-        let (module, insts) = (&mut *self.module, self.code.insts());
-        let mut result = start;
-        while let Some(inst) = insts.get(result) {
+        let Module { body, precise, types, glsl, .. } = &mut *self.module;
+        let rest = self.code.insts().get(start..).unwrap_or_default();
+        let rest = &rest[..rest.len().min(LONGEST_RUN)];
+        let (words, results) = (body.spare(LONGEST_FORM * LONGEST_RUN), precise.spare(LONGEST_RUN));
+        let (mut result, mut word_count, mut precise_count) = (start as Id, 0, 0);
+        for inst in rest {
             let form = &FORMS[inst.opcode as usize];
             if form.head == 0 {
                 break;
             }
-            let (ty, glsl, [a, b, c]) = (module.declared_type(inst.ty), module.glsl, inst.args);
-            let component = inst.imm >> form.component_shift & form.component_mask;
-            let words = module.body.spare(LONGEST_FORM);
-            words[..5].copy_from_slice(&[form.head, ty, result as Id, glsl, form.extended.into()]);
+            let ([a, b, c], component) = (inst.args, inst.imm >> form.component_shift & form.component_mask);
+            let words = &mut words[word_count..word_count + LONGEST_FORM];
+            words[..5].copy_from_slice(&[
+                form.head,
+                types[inst.ty.code()],
+                result,
+                *glsl,
+                form.extended.into(),
+            ]);
             words[usize::from(form.first_operand % 8)..][..3].copy_from_slice(&[
                 id(a),
                 id(b) | component,
                 id(c),
             ]);
-            module.body.keep((form.head >> 16) as usize);
-            module.precise.spare(1)[0] = result as Id;
-            module.precise.keep(form.precise.into());
+            results[precise_count % LONGEST_RUN] = result;
+            word_count += (form.head >> 16) as usize;
+            precise_count += usize::from(form.precise);
             result += 1;
         }
-        result
+        body.keep(word_count);
+        precise.keep(precise_count);
+        result as usize
     }
 
     pub(super) fn construct(&mut self, result: Id, inst: &Inst) {

@@ -7,7 +7,7 @@ use spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
 
 use super::module::Id;
 use super::{Writer, bits, id};
-use crate::bindings::Resource;
+use crate::bindings::{Bound, Resource};
 use crate::host::Capabilities;
 use crate::info::Usage;
 use crate::ir::{Access, AtomicOp, ConstantAddress, Inst, Opcode, Space, Stage, Type, Value, Width};
@@ -125,20 +125,27 @@ impl Writer<'_> {
     }
 
     fn declare_constant_buffers(&mut self) {
+        // They come first in the table.
+        let slot_of = |bound: &Bound| match bound.resource {
+            Resource::ConstantBuffer(slot) => Some((usize::from(slot), bound.binding)),
+            _ => None,
+        };
+        let buffers = self.bindings.entries.iter().map_while(slot_of);
         // One block type serves every slot.
-        let bytes = self.info.constant_buffer_sizes.into_iter().max().unwrap_or(0);
-        for (slot, _) in self.info.constant_buffers() {
-            self.memory.rows[usize::from(slot)] =
-                self.constant_view(slot, self.layout.stage.constant_type().vector(4), bytes);
-            self.memory.words[usize::from(slot)] = View::default();
+        let Some(bytes) = buffers.clone().map(|(slot, _)| self.info.constant_buffer_sizes[slot]).max() else {
+            return;
+        };
+        for (slot, binding) in buffers {
+            let rows = self.constant_view(4, bytes);
+            self.module.bind(rows.variable, binding);
+            (self.memory.rows[slot], self.memory.words[slot]) = (rows, View::default());
         }
     }
 
-    fn constant_view(&mut self, slot: u8, element: Type, bytes: u32) -> View {
-        let (stride, element) = (4 * element.lanes() as u32, self.module.ty(element));
-        let view = self.block_view(StorageClass::Uniform, element, stride, Some(bytes.div_ceil(stride)), 0);
-        self.bind(view.variable, Resource::ConstantBuffer(slot));
-        view
+    /// A constant buffer as an array of so many `words` at a time.
+    fn constant_view(&mut self, words: u32, bytes: u32) -> View {
+        let element = self.module.ty(self.layout.stage.constant_type().vector(words as usize));
+        self.block_view(StorageClass::Uniform, element, 4 * words, Some(bytes.div_ceil(4 * words)), 0)
     }
 
     fn declare_draw_values(&mut self) {
@@ -229,7 +236,7 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn element_pointer(&mut self, view: View, index: Id) -> Id {
         if view.in_block {
             let member = self.module.u32(0);
@@ -246,7 +253,7 @@ impl Writer<'_> {
     }
 
     /// Loads a word or row of a constant buffer, whose variable has the stage's type.
-    #[inline]
+    #[inline(always)]
     fn load_constant(&mut self, result: Id, ty: Type, pointer: Id) {
         let stored = self.layout.stage.constant_type().vector(ty.lanes());
         let (stored, ty) = (self.module.ty(stored), self.module.ty(ty));
@@ -275,8 +282,8 @@ impl Writer<'_> {
         } else if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
             // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
             if self.memory.words[slot].variable == 0 {
-                self.memory.words[slot] =
-                    self.constant_view(slot as u8, scalar, ConstantAddress::BUFFER_SIZE);
+                self.memory.words[slot] = self.constant_view(1, ConstantAddress::BUFFER_SIZE);
+                self.bind(self.memory.words[slot].variable, Resource::ConstantBuffer(slot as u8));
             }
             let word = self.with_constant(Op::ShiftRightLogical, offset, 2);
             self.element_pointer(self.memory.words[slot], word)

@@ -75,12 +75,10 @@ impl Emitter {
             textures,
         };
         job.info.types.iter().for_each(|ty| _ = writer.module.ty(ty));
-        for (value, constant) in job.program.constants() {
-            writer.module.define_constant(id(value), constant.ty, constant.constant_bits());
-        }
+        let body_start = writer.declare_constants();
         writer.declare();
         let prologue = writer.module.body.len();
-        writer.write_body(job.program.body_start());
+        writer.write_body(body_start);
         writer.finish(prologue)
     }
 }
@@ -132,6 +130,20 @@ impl Writer<'_> {
         }
     }
 
+    /// Declares the program's constants, and gives the index of the instruction after them.
+    fn declare_constants(&mut self) -> usize {
+        let mut index = 1;
+        while let Some(constant) = self.code.insts().get(index).filter(|inst| inst.opcode == Opcode::Constant)
+        {
+            match constant.ty {
+                Type::U32 | Type::F32 => self.module.define_word(index as Id, constant.ty, constant.imm),
+                ty => self.module.define_constant(index as Id, ty, constant.constant_bits()),
+            }
+            index += 1;
+        }
+        index
+    }
+
     /// Declares everything that `Info` lists, and starts the function with the loads of its inputs.
     fn declare(&mut self) {
         let void = self.module.ty(Type::VOID);
@@ -156,20 +168,19 @@ impl Writer<'_> {
 
     /// Gives `variable` the binding of `resource`.
     fn bind(&mut self, variable: Id, resource: Resource) {
-        let binding = self.bindings.get(resource).unwrap_or_default();
-        self.module.decorate_with(variable, spirv::Decoration::DescriptorSet, binding.set);
-        self.module.decorate_with(variable, spirv::Decoration::Binding, binding.number);
+        self.module.bind(variable, self.bindings.get(resource).unwrap_or_default());
     }
 
     #[inline(never)]
     fn write_body(&mut self, start: usize) {
-        let insts = self.code.insts();
         let mut next = start;
-        loop {
-            next = self.write_simple_run(next);
-            let Some(inst) = insts.get(next) else { break };
-            self.write_special(next as Id, inst);
-            next += 1;
+        while let Some(inst) = self.code.insts().get(next) {
+            if arithmetic::is_simple(inst.opcode) {
+                next = self.write_simple_run(next);
+            } else {
+                self.write_special(next as Id, inst);
+                next += 1;
+            }
         }
         self.end_function();
         self.write_accessors();
@@ -300,12 +311,7 @@ impl Writer<'_> {
     }
 }
 
-/// The position of each set bit, lowest first.
+/// The position of each set bit, lowest first, to index tables with.
 fn bits(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
-    let mut rest = mask.into();
-    std::iter::from_fn(move || {
-        let position = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
-        rest &= rest - 1;
-        Some(position)
-    })
+    crate::bits::ones(mask).map(usize::from)
 }

@@ -3,6 +3,7 @@
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass};
 
 use super::section::{MAX_WORDS, Section};
+use crate::bindings::Binding;
 use crate::ir::Type;
 
 /// A result id. 0 is none.
@@ -11,7 +12,7 @@ pub(super) type Id = u32;
 /// The entries of the cache of 32-bit integer constants.
 const CACHED_CONSTANTS: usize = 128;
 /// The chains of the table of declarations.
-const CHAINS: usize = 64;
+const CHAINS: usize = 32;
 
 /// A type or constant that must be declared only once.
 #[derive(Clone, Copy)]
@@ -40,7 +41,8 @@ pub(super) struct Module {
     pub body: Section,
     /// The results that must not be fused or reassociated.
     pub precise: Section,
-    types: [Id; Type::CODES],
+    /// The id of each of the IR's types, or 0 until it is declared.
+    pub types: [Id; Type::CODES],
     interned: Vec<Interned>,
     /// By the hash of a key, the position of the last that was interned. One past the list ends a chain.
     chains: [u32; CHAINS],
@@ -139,6 +141,11 @@ impl Module {
         self.decorations.push(Op::Decorate, [target, decoration as u32, operand]);
     }
 
+    pub fn bind(&mut self, variable: Id, binding: Binding) {
+        self.decorate_with(variable, Decoration::DescriptorSet, binding.set);
+        self.decorate_with(variable, Decoration::Binding, binding.number);
+    }
+
     // Types
 
     #[inline]
@@ -147,12 +154,6 @@ impl Module {
             0 => self.declare_type(ty),
             id => id,
         }
-    }
-
-    /// The id of a type that is known to be declared.
-    #[inline(always)]
-    pub fn declared_type(&self, ty: Type) -> Id {
-        self.types[ty.code()]
     }
 
     #[inline(never)]
@@ -173,9 +174,9 @@ impl Module {
     }
 
     /// The type that `key` names. If it is new, `declare` gets its id.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, key: [u32; 3], declare: impl FnOnce(&mut Self, Id)) -> Id {
-        let chain = (key[0] ^ key[1] << 3 ^ key[2]) as usize % CHAINS;
+        let chain = (key[0] ^ key[1] << 2 ^ key[2]) as usize % CHAINS;
         let mut position = self.chains[chain];
         while let Some(entry) = self.interned.get(position as usize) {
             if entry.key == key {
@@ -191,7 +192,7 @@ impl Module {
     }
 
     /// The type that `op` makes of up to two operands.
-    #[inline]
+    #[inline(always)]
     pub fn derived_type<const N: usize>(&mut self, op: Op, operands: [u32; N]) -> Id {
         let operand = |position: usize| operands.get(position).copied().unwrap_or(0);
         self.intern([op as u32, operand(0), operand(1)], |module, id| {
@@ -205,6 +206,7 @@ impl Module {
         if lanes == 1 { scalar } else { self.derived_type(Op::TypeVector, [scalar, lanes as u32]) }
     }
 
+    #[inline]
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Id) -> Id {
         self.derived_type(Op::TypePointer, [class as u32, pointee])
     }
@@ -263,21 +265,23 @@ impl Module {
         id
     }
 
-    #[inline]
     pub fn define_constant(&mut self, id: Id, ty: Type, bits: u64) {
         let type_id = self.ty(ty);
-        match ty {
-            Type::BOOL => {
-                self.globals
-                    .push(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, [type_id, id]);
+        match ty.bits() {
+            1 => {
+                self.globals.push(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, [type_id, id])
             }
-            Type::U64 | Type::F64 => {
-                self.globals.push(Op::Constant, [type_id, id, bits as u32, (bits >> 32) as u32])
-            }
-            _ => self.globals.push(Op::Constant, [type_id, id, bits as u32]),
+            64 => self.globals.push(Op::Constant, [type_id, id, bits as u32, (bits >> 32) as u32]),
+            _ => self.define_word(id, ty, bits as u32),
         }
+    }
+
+    /// Defines a constant of one word, whose type is declared.
+    #[inline(always)]
+    pub fn define_word(&mut self, id: Id, ty: Type, bits: u32) {
+        self.globals.push(Op::Constant, [self.types[ty.code()], id, bits]);
         if ty == Type::U32 {
-            *self.constant_entry(bits as u32) = (bits as u32, id);
+            *self.constant_entry(bits) = (bits, id);
         }
     }
 
@@ -354,7 +358,19 @@ impl Module {
         let (rest, moved) = rest.split_at(late - place);
         let [preamble, modes, decorations, globals] =
             [self.preamble.words(), self.modes.words(), self.decorations.words(), self.globals.words()];
-        [&header, preamble, modes, decorations, globals, start, moved, rest].concat()
+        let mut words = Vec::with_capacity(
+            header.len() + preamble.len() + modes.len() + decorations.len() + globals.len() + self.body.len(),
+        );
+        words.extend_from_slice(&header);
+        for part in [preamble, modes, decorations, globals] {
+            words.extend_from_slice(part);
+        }
+        if moved.is_empty() {
+            words.extend_from_slice(self.body.words());
+        } else {
+            [start, moved, rest].into_iter().for_each(|part| words.extend_from_slice(part));
+        }
+        words
     }
 
     /// A decoration group costs one word for each instruction, where a decoration of its own costs three.

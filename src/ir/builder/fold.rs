@@ -268,6 +268,12 @@ impl Builder {
 
     fn simplify_add(&mut self, a: Value, b: Value) -> Option<Value> {
         let Some(addend) = self.as_constant(b) else {
+            // NVIDIA's driver miscompiles this sum, but not the equal OR.
+            if self.def(a).args[0] == self.def(b).args[0]
+                && (self.swaps_halves(a, b) || self.swaps_halves(b, a))
+            {
+                return Some(self.or(a, b));
+            }
             let (other, negated) = self.beside_negation(a, b)?;
             return Some(self.isub(other, negated));
         };
@@ -280,6 +286,12 @@ impl Builder {
         let sum = self.as_constant(earlier)?.wrapping_add(addend);
         let sum = self.constant(a.ty(), sum);
         Some(self.iadd(base, sum))
+    }
+
+    /// Whether `high` is a word moved up by 16 bits, and `low` has only the 16 bits below that.
+    fn swaps_halves(&self, high: Value, low: Value) -> bool {
+        self.matches(high, Opcode::Shl).is_some_and(|[_, count]| self.as_constant(count) == Some(16))
+            && self.possible_bits(low) <= 0xffff
     }
 
     fn simplify_subtract(&mut self, a: Value, b: Value) -> Option<Value> {

@@ -16,7 +16,8 @@ mod textures;
 pub use self::barriers::Divergence;
 use super::{Context, Old, Unit};
 use crate::error::Result;
-use crate::host::{Approximations, Capabilities, Quirks};
+use crate::host::{Approximations, Capabilities, Host, Quirks};
+use crate::info::Features;
 use crate::ir::{Builder, ConstantAddress, Opcode, Stage, Type, Value, expr};
 
 /// Runs the lowerings that this program needs on this host. Each may leave work for those after it.
@@ -45,7 +46,13 @@ pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
         unit.rewrite(pass)?;
     }
     denormals::emulate(unit, host)?;
+    let optional_types = Features::DOUBLE_PRECISION | Features::LOW_PRECISION | Features::INT64_OPS;
+    if unit.info().features.intersects(optional_types) { replace_types(unit, host) } else { Ok(()) }
+}
 
+/// Replaces the types that the host lacks. Doubles come first, as their emulation needs the others.
+#[inline(never)]
+fn replace_types(unit: &mut Unit, host: &Host) -> Result<()> {
     let lacks = |unit: &Unit, ty, capability| !host.has(capability) && unit.info().types.contains_scalar(ty);
     if lacks(unit, Type::F64, Capabilities::FLOAT64) {
         if host.approximations.contains(Approximations::FLOAT64_AS_FLOAT32) {
