@@ -29,7 +29,7 @@ fn scramble_the_rest(mut world: World, info: &Info) -> World {
     }
     let draw_values = world.machine.draw_values.iter_mut().enumerate();
     draw_values.filter(|(word, _)| info.draw_values >> word & 1 == 0).for_each(|(_, value)| *value = !*value);
-    if info.storage_buffers.is_empty() {
+    if info.storage_buffers.is_empty() && info.constant_buffer_sizes[0] == 0 {
         world.machine.constants[0].clear();
     }
     for inputs in &mut world.inputs {
@@ -79,10 +79,11 @@ fn a_run_touches_nothing_that_info_does_not_name() {
             outputs.emitted.iter().flat_map(|(_, vertex)| vertex).chain([&outputs.words])
         });
         let is_written = outcome.buffer != sample.world.machine.memory[&World::BUFFER];
+        let mut usages = info.storage_buffers.iter().map(|buffer| buffer.usage).chain([info.global_memory]);
         let problem = if scramble_the_rest(sample.world.clone(), info).run(program)? != outcome {
             "reads"
         } else if !records.flat_map(BTreeMap::keys).all(|&output| names_output(info, output))
-            || is_written && !info.storage_buffers[0].usage.contains(Usage::WRITTEN)
+            || is_written && !usages.any(|usage| usage.contains(Usage::WRITTEN))
         {
             "writes"
         } else {

@@ -105,7 +105,7 @@ impl Group<'_> {
                 .at_most(expected.certainty),
         };
         self.store(place(0), new);
-        scalar(old)
+        scalar(if self.outputs[thread].is_demoted { Scalar::UNSPECIFIED } else { old })
     }
 
     /// Outside all memory, a load gives a zero that is not to be relied on.

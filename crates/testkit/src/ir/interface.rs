@@ -109,7 +109,9 @@ impl Writer<'_> {
     }
 
     fn built_in(&mut self) -> Term {
-        let (value, attribute) = (self.choices.pick(SystemValue::ALL), self.any_attribute());
+        // A pass takes the ticket out, with all that depends on it.
+        let values = SystemValue::ALL.iter().filter(|&&value| value != SystemValue::OrderingTicket);
+        let (&value, attribute) = (self.choices.pick(&Vec::from_iter(values)), self.any_attribute());
         let mut candidates = vec![
             (value.ty(), format!("system_value [{}]", snake_case(value))),
             (attribute.ty(), format!("load_attribute [{attribute}]")),
@@ -183,6 +185,7 @@ impl Writer<'_> {
             "store_attribute_indexed WORD, FLOAT".into(),
             format!("store_patch [{patch}] FLOAT"),
             "store_depth FLOAT".into(),
+            "demote".into(),
             "store_sample_mask WORD".into(),
             "%result: f32 = ddx_fine FLOAT".into(),
             "%result: f32 = ddy_fine FLOAT".into(),
@@ -195,7 +198,7 @@ impl Writer<'_> {
         ];
         if self.extras.built_ins {
             let value = if attribute.ty() == Type::F32 { "FLOAT" } else { "WORD" };
-            candidates.extend([format!("store_attribute [{attribute}] {value}"), "demote".into()]);
+            candidates.push(format!("store_attribute [{attribute}] {value}"));
         }
         let fill = |line: &str, float: &str, word: &str| line.replace("FLOAT", float).replace("WORD", word);
         candidates.retain(|line| self.allows(&fill(line, "1.0", "1")));

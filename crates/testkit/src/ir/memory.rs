@@ -2,7 +2,7 @@
 
 use reglaze::ir::{Stage, Type};
 
-use super::run::{COMMON, CONSTANTS, THREAD_BYTES};
+use super::run::{COMMON, CONSTANTS, NUMBER, THREAD_BYTES};
 use super::writer::{SCRATCH, Term, Writer};
 
 const ATOMICS: [&str; 9] = ["add", "smin", "smax", "umin", "umax", "and", "or", "xor", "exchange"];
@@ -16,21 +16,32 @@ impl Writer<'_> {
         if self.extras.warps { 64 } else { 8 }
     }
 
+    /// The spaces in which the thread has a part of its own.
+    fn own_spaces(&self) -> &'static [&'static str] {
+        match self.stage {
+            Stage::Compute => &["local", "storage0", "shared", "global"],
+            Stage::Fragment => &["local", "storage0"],
+            _ => &["local"],
+        }
+    }
+
     /// Finds the thread's part of each space, and fills those that start undefined.
     pub fn prepare_memory(&mut self) {
         self.line("storage0 = c0[0]");
+        self.line(match self.stage {
+            Stage::Compute => "%thread: u32 = system_value [flat_thread_id_in_group]".into(),
+            Stage::Fragment => {
+                format!("%number: f32 = load_attribute [{NUMBER}]\n%thread: u32 = bitcast %number")
+            }
+            _ => "%thread: u32 = and 0, 0".into(),
+        });
+        self.line(format_args!("%own: u32 = imul %thread, {THREAD_BYTES}"));
         if self.stage == Stage::Compute {
             self.line(format_args!("shared_memory_size {}", self.threads() * SCRATCH));
-            self.line("%thread: u32 = system_value [flat_thread_id_in_group]");
-            self.line(format_args!("%own: u32 = imul %thread, {THREAD_BYTES}"));
             self.line(format_args!("%own_shared: u32 = imul %thread, {SCRATCH}"));
         }
         for offset in (0..SCRATCH).step_by(16) {
-            // Another thread's part may already be changing.
-            let source = match self.stage {
-                Stage::Compute => self.with_word("iadd", &named("%own"), offset),
-                _ => Term::word(offset),
-            };
+            let source = self.with_word("iadd", &named("%own"), offset);
             let words = self.define(Type::U32.vector(4), "load [storage0]", &[&source]);
             self.line(format_args!("store [local] {offset}, {words}"));
             if self.stage == Stage::Compute {
@@ -48,6 +59,10 @@ impl Writer<'_> {
             return self.define(Type::F32, format_args!("load_constant_indexed [{slot}]"), &[&offset]);
         }
         let offset = 4 * self.choices.below(CONSTANTS / 4);
+        self.constant_word(slot, offset)
+    }
+
+    fn constant_word(&mut self, slot: usize, offset: usize) -> Term {
         let row =
             self.define(Type::F32.vector(4), format_args!("constant_row [c{slot}[{}]]", offset & !15), &[]);
         self.define(Type::F32, format_args!("load_constant [c{slot}[{offset}]]"), &[&row])
@@ -60,24 +75,18 @@ impl Writer<'_> {
     }
 
     pub fn read_memory(&mut self) -> Term {
-        let spaces: &[_] = if self.stage == Stage::Compute {
-            &["storage0", "local", "shared"]
-        } else {
-            &["storage0", "local"]
-        };
-        let (access, address, ty) = self.access(spaces);
+        let (access, address, ty) = self.access(&[self.own_spaces(), &["storage0"]].concat());
         let words = self.define(ty, format_args!("load [{access}]"), &[&address]);
         self.component(&words)
     }
 
     pub fn write_memory(&mut self) {
-        let is_compute = self.stage == Stage::Compute;
+        let shares_memory = self.own_spaces().len() > 1;
         match self.choices.below(4) {
-            2 if is_compute => self.atomic(),
-            3 if is_compute => self.write_common(),
+            2 if shares_memory => self.atomic(),
+            3 if shares_memory => self.write_common(),
             _ => {
-                let (access, address, ty) =
-                    self.access(if is_compute { &["storage0", "local", "shared"] } else { &["local"] });
+                let (access, address, ty) = self.access(self.own_spaces());
                 let value = self.vector(ty, false);
                 self.line(format_args!("store [{access}] {address}, {value}"));
             }
@@ -104,15 +113,28 @@ impl Writer<'_> {
         let offset = self.masked(if size > 4 { SCRATCH - size } else { SCRATCH - 1 });
         match space {
             "shared" => self.define(Type::U32, "iadd", &[&named("%own_shared"), &offset]),
-            "storage0" if self.stage == Stage::Compute => {
-                self.define(Type::U32, "iadd", &[&named("%own"), &offset])
-            }
+            "storage0" => self.define(Type::U32, "iadd", &[&named("%own"), &offset]),
+            "global" => self.guest_address(&offset),
             _ => offset,
         }
     }
 
+    /// The buffer's address plus an offset in the thread's part, added with a carry as a guest does.
+    fn guest_address(&mut self, offset: &Term) -> Term {
+        let offset = self.define(Type::U32, "iadd", &[&named("%own"), offset]);
+        let [low, high] = [0, 4].map(|offset| {
+            let word = self.constant_word(0, offset);
+            self.convert_to_words(&word)
+        });
+        let sum = self.define(Type::U32, "iadd", &[&low, &offset]);
+        let carries = self.define(Type::BOOL, "ucompare [less]", &[&sum, &low]);
+        let carry = self.convert_to_words(&carries);
+        let high = self.define(Type::U32, "iadd", &[&high, &carry]);
+        self.construct(&[sum, high])
+    }
+
     fn atomic(&mut self) {
-        let space = self.choices.pick(&["storage0", "shared"]);
+        let space = self.choices.pick(&self.own_spaces()[1..]);
         let ty = if self.extras.wide && self.choices.one_in(3) { Type::U64 } else { Type::U32 };
         let (address, value) = (self.own_address(space, ty.bits() as usize / 8), self.value(ty, false, 1));
         let old = if self.choices.one_in(4) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use reglaze::interpreter::{Certainty, Inputs, Machine, Memory, Output, Outputs, Scalar};
-use reglaze::ir::{Program, Stage, SystemValue, Type};
+use reglaze::ir::{Attribute, Program, Stage, SystemValue, Type};
 
 use super::interface::VERTICES;
 use crate::Choices;
@@ -15,6 +15,9 @@ pub const CONSTANTS: usize = 64;
 pub const THREAD_BYTES: usize = 144;
 /// Where the words that all threads write begin.
 pub const COMMON: usize = 64 * THREAD_BYTES;
+
+/// The input that numbers the fragments.
+pub const NUMBER: Attribute = Attribute::Generic(7, 0);
 
 /// Everything that a random program can read.
 #[derive(Clone, Debug)]
@@ -46,6 +49,7 @@ impl World {
         let invocation = |index: u32| {
             let mut inputs = Inputs::default();
             inputs.vertices = (0..VERTICES).map(|_| std::array::from_fn(|_| word())).collect();
+            inputs.vertices[0][usize::from(NUMBER.word())] = index;
             inputs.patch = (0..32).map(|_| word()).collect();
             SystemValue::ALL
                 .iter()
