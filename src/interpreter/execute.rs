@@ -131,7 +131,8 @@ impl<'a> Group<'a> {
 
     fn operation(&self, opcode: Opcode, result: Type, operand: Type, imm: u32) -> Operation {
         let layout = self.plan.program.layout();
-        Operation { opcode, result, operand, imm, denormals: [layout.denormals16, layout.denormals32] }
+        let denormals = [layout.denormals16, layout.denormals32, self.machine.denormals64];
+        Operation { opcode, result, operand, imm, denormals }
     }
 
     /// An operation whose operands and result are all of type `ty`.

@@ -34,7 +34,7 @@ pub use interface::{Inputs, Output, Outputs};
 pub use memory::Memory;
 
 pub use crate::ir::eval::{Certainty, Scalar};
-use crate::ir::{ConstantAddress, Opcode, Program, SystemValue, VerifyError};
+use crate::ir::{ConstantAddress, Denormals, Opcode, Program, SystemValue, VerifyError};
 use control::{Plan, Progress, Warp};
 use execute::Group;
 
@@ -67,6 +67,8 @@ pub struct Machine {
     pub warp_size: usize,
     /// The power of two that storage buffers are bound at a multiple of.
     pub storage_alignment: u32,
+    /// The treatment of 64-bit denormals. The IR keeps them, but not every device can.
+    pub denormals64: Denormals,
     /// How many more instructions may run, counted once for each warp.
     pub steps_left: u64,
     /// The least certainty of any branch taken or address written so far. It bounds that of every result.
@@ -81,6 +83,7 @@ impl Default for Machine {
             draw_values: [0; 32],
             warp_size: 32,
             storage_alignment: 16,
+            denormals64: Denormals::Preserve,
             steps_left: 100_000_000,
             certainty: Certainty::Exact,
         }

@@ -57,8 +57,8 @@ pub struct Operation {
     pub operand: Type,
     /// The packed immediate.
     pub imm: u32,
-    /// The treatment of 16-bit and of 32-bit denormals.
-    pub denormals: [Denormals; 2],
+    /// The treatment of denormals of 16, 32 and 64 bits.
+    pub denormals: [Denormals; 3],
 }
 
 /// The bits that every host computes for these constant operands, if there are such bits.
@@ -66,7 +66,8 @@ pub struct Operation {
 /// `operand` is the type of the first operand.
 #[inline]
 pub fn fold(opcode: Opcode, result: Type, operand: Type, imm: u32, operands: &[u64]) -> Option<u64> {
-    let operation = Operation { opcode, result, operand, imm, denormals: [Denormals::Any; 2] };
+    let denormals = [Denormals::Any, Denormals::Any, Denormals::Preserve];
+    let operation = Operation { opcode, result, operand, imm, denormals };
     operation.evaluate(operands).filter(|value| value.certainty == Certainty::Exact).map(|value| value.bits)
 }
 
@@ -231,7 +232,7 @@ impl Operation {
         let (treatment, fraction_bits) = match ty {
             Type::F16 => (self.denormals[0], 10),
             Type::F32 => (self.denormals[1], 23),
-            _ => return Scalar::exact(bits),
+            _ => (self.denormals[2], 52),
         };
         let is_denormal = (1..1 << fraction_bits).contains(&(bits & !sign_bit(ty)));
         match treatment {

@@ -4,7 +4,7 @@ use reglaze::ir::Stage;
 use reglaze::{Compiler, Error};
 use reglaze_replay::Source;
 
-use crate::harness::{BUFFER, Compute, Lanes, hosts, kernel};
+use crate::harness::{BUFFER, Compute, Lanes, hosts, ir, kernel};
 
 /// Leaves the buffer's address in `R20`, the thread's number in `R22`, and the address of its word in `R24`.
 pub const PROLOGUE: &str = "MOV R20, c[0x0][0x310]; MOV R21, c[0x0][0x314]; S2R R22, SR_TID.X
@@ -119,6 +119,30 @@ fn wild_addresses_stay_inside_local_and_shared_memory() {
     // Every lane is given a row, so that none stores to address 0.
     let rows: Vec<_> = rows.into_iter().cycle().take(32).collect();
     expect_rows(&Lanes::new(body, &rows), &rows);
+}
+
+#[test]
+fn a_load_just_past_the_end_gives_a_word_from_inside() {
+    for space in ["local", "shared"] {
+        let program = format!(
+            "stage compute
+            {space}_memory_size 16
+            storage0 = c0[0x310]
+            %words: u32x4 = load [storage0] 0
+            store [{space}] 0, %words
+            %address: u32 = load [storage0] 16
+            %loaded: u32 = load [{space}] %address
+            store [storage0] 16, %loaded
+            return"
+        );
+        for (address, host) in [16, 20, u32::MAX]
+            .into_iter()
+            .flat_map(|address| hosts().into_iter().map(move |host| (address, host)))
+        {
+            let memory = Compute::new(ir(&program), &[101, 102, 103, 104, address]).run(&host);
+            assert!(memory[..4].contains(&memory[4]), "{space} memory at {address} gives {}", memory[4]);
+        }
+    }
 }
 
 #[test]

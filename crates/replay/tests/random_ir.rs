@@ -1,6 +1,6 @@
 //! The device agrees with the interpreter on random kernels.
 
-use reglaze::ir::Stage;
+use reglaze::ir::{Denormals, Stage};
 use reglaze::{Compiler, Error};
 use reglaze_replay::{Machine, Source};
 use reglaze_testkit::ir::{Extras, Sample, World};
@@ -12,9 +12,10 @@ use crate::harness::{hosts, renderer};
 fn the_device_agrees_with_the_interpreter() {
     Run { cases: 60, choices: 600, judged: 75 }.check(|choices| {
         let host = choices.pick(&hosts());
-        // The device's subgroups are narrower than a warp, and draw values are the renderer's to give.
+        // lavapipe has subgroups of less than a warp and flushes denormals. Draw values are the renderer's to give.
         let extras = Extras { warps: false, built_ins: false, ..Extras::runnable(choices) };
-        let sample = Sample::new(choices, Stage::Compute, extras);
+        let mut sample = Sample::new(choices, Stage::Compute, extras);
+        sample.world.machine.denormals64 = Denormals::Any;
         let expected = sample.world.run(&sample.plain)?;
         let program =
             Compiler::new().finish(&mut sample.build()).map_err(|error| error.to_string())?.program().clone();

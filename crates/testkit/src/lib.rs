@@ -9,6 +9,7 @@ pub mod hosts;
 pub mod ir;
 pub mod property;
 pub mod shapes;
+mod spirv_tools;
 pub mod validator;
 
 pub use choices::Choices;

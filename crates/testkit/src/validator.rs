@@ -7,6 +7,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use hassle_rs::{Dxc, Dxil};
 use reglaze::{Capabilities, Host, Module, Target};
 
+use crate::spirv_tools;
+
 const MISSING: &str = "run the tests through scripts/test, which installs the validators";
 
 /// Has the target's validator judge `module`, and gives its message if it refuses.
@@ -18,10 +20,13 @@ pub fn validate(module: &Module, host: &Host) -> Result<(), String> {
         5 => "vulkan1.2",
         _ => "vulkan1.3",
     };
+    let has_standard_layout = host.has(Capabilities::STANDARD_UNIFORM_LAYOUT);
+    if spirv_tools::accepts(&module.words, oldest_vulkan, has_standard_layout) {
+        return Ok(());
+    }
+    // The command has the last word, and the better message.
     let mut arguments = vec!["--target-env", oldest_vulkan];
-    arguments.extend(
-        host.has(Capabilities::STANDARD_UNIFORM_LAYOUT).then_some("--uniform-buffer-standard-layout"),
-    );
+    arguments.extend(has_standard_layout.then_some("--uniform-buffer-standard-layout"));
     run("spirv-val", &arguments, &module.to_bytes()).map(drop)
 }
 

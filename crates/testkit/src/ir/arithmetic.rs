@@ -46,7 +46,7 @@ impl Form {
                 _ => true,
             };
         let operation =
-            Operation { opcode, result, operand: operands[0], imm: 0, denormals: [Denormals::Any; 2] };
+            Operation { opcode, result, operand: operands[0], imm: 0, denormals: [Denormals::Any; 3] };
         (fits && operation.evaluate(&[]).is_some()).then_some(Self { opcode, result, operands })
     }
 
