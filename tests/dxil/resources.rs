@@ -3,7 +3,7 @@
 use reglaze::backend::dxil::{DxilError, RegisterClass, register_class};
 use reglaze::ir::{AtomicOp, TextureType};
 use reglaze::{Binding, Bindings, Bound, Compiler, Error, Request, Resource};
-use reglaze_testkit::validator::sign_dxil;
+use reglaze_testkit::validator::validate_unsigned_dxil;
 
 use super::{Job, Output};
 
@@ -287,11 +287,11 @@ fn the_binding_table_makes_a_root_signature_that_covers_the_shader_and_has_nothi
     let output = output.unwrap();
     let ranges = &output.module.bindings.entries;
     assert_eq!(ranges.len(), 7);
-    assert_eq!(sign_dxil(&with_root_signature(&output, ranges)).map(drop), Ok(()));
+    assert_eq!(validate_unsigned_dxil(&with_root_signature(&output, ranges)), Ok(()));
     for left_out in 0..ranges.len() {
         let mut fewer = ranges.clone();
         fewer.remove(left_out);
-        let message = sign_dxil(&with_root_signature(&output, &fewer)).unwrap_err();
+        let message = validate_unsigned_dxil(&with_root_signature(&output, &fewer)).unwrap_err();
         assert!(message.contains("not fully bound in root signature"), "{message}");
     }
 }
@@ -304,7 +304,7 @@ fn classes_have_registers_of_their_own_and_an_overlap_within_one_is_refused() {
         let next = &mut next[register_class(request.resource) as usize];
         Binding { set: 0, number: std::mem::replace(next, *next + request.numbers) }
     });
-    assert_eq!(sign_dxil(&by_class.unwrap().bytes).map(drop), Ok(()));
+    assert_eq!(validate_unsigned_dxil(&by_class.unwrap().bytes), Ok(()));
 
     let mut space = 10;
     let overlapping = emit_placed(&job, |request| {

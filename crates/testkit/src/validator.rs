@@ -46,20 +46,23 @@ fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<String, String> {
     if output.status.success() { Ok(printed) } else { Err(errors + &printed) }
 }
 
-/// Validates a container, whose digest must be the one that the validator signs it with.
+/// Validates a container and its digest. Microsoft's validator ignores the digest, so hassle-rs computes it again.
 pub fn validate_dxil(container: &[u8]) -> Result<(), String> {
-    if sign_dxil(container)? == container { Ok(()) } else { Err("the container's digest is wrong".into()) }
+    validate_unsigned_dxil(container)?;
+    let mut signed = container.to_vec();
+    let is_signed = hassle_rs::fake_sign_dxil_in_place(&mut signed) && signed == container;
+    if is_signed { Ok(()) } else { Err("the container's digest is wrong".into()) }
 }
 
-/// Validates a container whatever its digest, and gives it back signed.
-pub fn sign_dxil(container: &[u8]) -> Result<Vec<u8>, String> {
+/// Validates a container whatever its digest.
+pub fn validate_unsigned_dxil(container: &[u8]) -> Result<(), String> {
     let (dxc, dxil) = &*dxcompiler();
     let library = dxc.create_library().expect("a library");
-    // The validator signs in place.
+    // The validator may write to what it is given.
     let copy = container.to_vec();
     let blob = library.create_blob_with_encoding(&copy).expect("a blob");
     match dxil.create_validator().expect("a validator").validate(blob.into()) {
-        Ok(signed) => Ok(signed.to_vec()),
+        Ok(_) => Ok(()),
         Err((result, _)) => {
             let message = result.get_error_buffer().expect("a message");
             Err(library.get_blob_as_string(&message.into()).expect("a message in UTF-8"))

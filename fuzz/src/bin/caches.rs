@@ -4,26 +4,20 @@
 
 use std::io::Cursor;
 
-use reglaze::Compiler;
 use reglaze_cli::cache::Cache;
 use reglaze_cli::cache::ryujinx::{Files, RyujinxCache};
 use reglaze_cli::cache::yuzu::YuzuCache;
 
 const SEPARATOR: &[u8] = b"NEXT";
 
-fn compile(cache: impl Cache) {
-    let mut compiler = Compiler::new();
+/// Compiling the programs is left to the other targets, as it takes a hundred times as long.
+fn load(cache: impl Cache) {
     // The entries of a table may all name the same data, which would only slow the search.
-    for pipeline in (0..cache.entries().min(8)).filter_map(|entry| cache.load(entry).ok()) {
-        for guest in &pipeline.programs {
-            let shader = compiler.translate(guest.role.stage(), &mut guest.state());
-            reglaze_fuzz::compile(&mut compiler, shader, &pipeline.state);
-        }
-    }
+    (0..cache.entries().min(8)).for_each(|entry| drop(cache.load(entry)));
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    YuzuCache::new(Cursor::new(bytes)).into_iter().for_each(compile);
+    YuzuCache::new(Cursor::new(bytes)).into_iter().for_each(load);
 
     let mut rest = bytes;
     let mut file = || {
@@ -34,5 +28,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     let [guest, shared] = [(); 2].map(|()| Files { toc: file(), data: file() });
     let shared = Some(shared).filter(|files| !files.toc.is_empty());
-    RyujinxCache::new(guest, shared).into_iter().for_each(compile);
+    RyujinxCache::new(guest, shared).into_iter().for_each(load);
 });
