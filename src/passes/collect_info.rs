@@ -24,13 +24,18 @@ pub fn collect_shader_info(program: &Program, info: &mut Info) {
     info.images.extend(unused(&resources.images));
     let insts = &program.code().insts()[1..];
     let mut types = TypeSet::default();
-    for inst in insts {
-        info.opcodes.insert(inst.opcode);
-        types = types.with(inst.ty);
-        // The table lists arithmetic first, which says no more than its opcodes and types do.
-        if inst.opcode as u8 >= Opcode::LoadAttribute as u8 {
-            visit(info, program, inst);
+    for chunk in insts.chunks(u64::BITS as usize) {
+        // The table lists arithmetic first, which says no more than its opcodes and types do. Noting the others
+        // spares a branch that could not be predicted.
+        let mut others = 0u64;
+        for inst in chunk.iter().rev() {
+            info.opcodes.insert(inst.opcode);
+            types = types.with(inst.ty);
+            let says_more =
+                (inst.opcode as u8 >= Opcode::LoadAttribute as u8) & (inst.opcode != Opcode::ConstantRow);
+            others = others << 1 | u64::from(says_more);
         }
+        ones(others).for_each(|position| visit(info, program, &chunk[usize::from(position)]));
     }
     info.types = types;
     if types.contains(Type::F64) && insts.iter().any(needs_double_extensions) {

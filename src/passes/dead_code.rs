@@ -258,11 +258,12 @@ fn mark_plain(insts: &[Inst], wanted: &mut [bool], range: Range<usize>) -> Optio
             }
             wanted[Value::new(index, inst.ty).view_index()] = true;
         }
-        if inst.opcode as u8 > Opcode::Select as u8 && !inst.is_pooled() {
-            inst.args.iter().for_each(|arg| wanted[arg.view_index()] = true);
-        } else if inst.opcode != Opcode::Constant {
+        // A narrow constant's operands read as absent. Marking them is quicker than a branch to leave it out.
+        let is_narrow_constant = (inst.opcode == Opcode::Constant) & (inst.args[0] == Value::NONE);
+        if !((inst.opcode as u8 > Opcode::Select as u8) | is_narrow_constant) || inst.is_pooled() {
             return Some(index);
         }
+        inst.args.iter().for_each(|arg| wanted[arg.view_index()] = true);
     }
     None
 }

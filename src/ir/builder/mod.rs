@@ -264,9 +264,9 @@ impl Builder {
     /// Inlined into each opcode's method, where the check and the choice of path cost next to nothing.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn build_from(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
-        if opcode.check(ty, operands).is_err() {
+        if opcode.check(ty, operands).is_err() || self.code.insts.len() == self.code.insts.capacity() {
             // The copy lets the operands stay in registers on the other paths.
-            return self.build_by_components(opcode, ty, imm, &Operands::from_slice(operands));
+            return self.build_slowly(opcode, ty, imm, &Operands::from_slice(operands));
         }
         let inst = self.code.make_from(opcode, ty, imm, operands);
         if opcode.effect() > Effect::Guarded {
@@ -282,6 +282,16 @@ impl Builder {
         } else {
             self.number(inst)
         }
+    }
+
+    /// What [`build_from`](Self::build_from) leaves out, so that most methods call nothing and save no registers.
+    #[cold]
+    fn build_slowly(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
+        if opcode.check(ty, operands).is_err() {
+            return self.build_by_components(opcode, ty, imm, operands);
+        }
+        self.code.insts.reserve(1);
+        self.instruction(opcode, ty, imm, operands)
     }
 
     /// Applies a scalar operation to vectors, or reports the operand that is wrong.

@@ -123,9 +123,11 @@ impl Builder {
         let first = Variable(slots.len() as u32);
         let slot = Slot { value, scope: *scope, loops: *open_loops, row: 0 };
         // Copying runs of slots is several times faster than writing each one's fields.
-        let run = [slot; 16];
-        (0..count / run.len()).for_each(|_| slots.extend_from_slice(&run));
-        slots.resize(first.0 as usize + count, slot);
+        let (start, end) = (slots.len(), slots.len() + count);
+        slots.resize(end.min(start + 8), slot);
+        while slots.len() < end {
+            slots.extend_from_within(start..slots.len().min(start + end - slots.len()));
+        }
         first
     }
 

@@ -26,10 +26,21 @@ impl Transfer {
     /// Whether instructions with this opcode are flow instructions.
     #[inline]
     pub fn has_opcode(opcode: Opcode) -> bool {
-        use Opcode::*;
-        matches!(opcode, Bra | Jmp | Brx | Jmx | Cal | Jcal)
-            || matches!(opcode, Ssy | Pbk | Pcnt | Pret | Pexit | Plongjmp)
-            || matches!(opcode, Sync | Brk | Cont | Ret | Exit | Longjmp)
+        // A `match` would branch on the opcode, which can't be predicted.
+        static IS_FLOW: [bool; Opcode::ALL.len()] = {
+            use Opcode::*;
+            let mut table = [false; Opcode::ALL.len()];
+            let mut flow: &[Opcode] = &[
+                Bra, Jmp, Brx, Jmx, Cal, Jcal, Ssy, Pbk, Pcnt, Pret, Pexit, Plongjmp, Sync, Brk, Cont, Ret,
+                Exit, Longjmp,
+            ];
+            while let [opcode, rest @ ..] = flow {
+                table[*opcode as usize] = true;
+                flow = rest;
+            }
+            table
+        };
+        IS_FLOW[opcode as usize]
     }
 
     /// The meaning of `instruction`, which is `word` decoded, if it is a flow instruction.
