@@ -162,6 +162,8 @@ pub struct PipelineState {
     pub negative_depth_range: bool,
     /// Whether positions are in pixels, with the viewport transform off.
     pub viewport_transform_off: bool,
+    /// Whether to negate y in clip space, for a host whose viewport cannot run in the direction of the guest's.
+    pub flip_y: bool,
     /// The size of points, where the guest fixes it.
     pub point_size: Option<f32>,
     /// The buffers of transform feedback.

@@ -533,6 +533,8 @@ typedef struct {
     bool negative_depth_range;
     // Whether positions are in pixels, with the viewport transform off.
     bool viewport_transform_off;
+    // Whether to negate y in clip space, for a host whose viewport cannot run in the direction of the guest's.
+    bool flip_y;
     // Whether alpha to coverage is on with dithering, in a target of one sample.
     bool dither_alpha_to_coverage;
     // Whether the renderer draws each of the guest's quads as two triangles, which share a primitive ID.

@@ -88,6 +88,8 @@ pub struct ReglazePipelineState {
     pub negative_depth_range: bool,
     /// Whether positions are in pixels, with the viewport transform off.
     pub viewport_transform_off: bool,
+    /// Whether to negate y in clip space, for a host whose viewport cannot run in the direction of the guest's.
+    pub flip_y: bool,
     /// Whether alpha to coverage is on with dithering, in a target of one sample.
     pub dither_alpha_to_coverage: bool,
     /// Whether the renderer draws each of the guest's quads as two triangles, which share a primitive ID.
@@ -143,6 +145,7 @@ impl ReglazePipelineState {
         state.input_topology = Numbered::from_number(fields.input_topology)?;
         state.negative_depth_range = fields.negative_depth_range;
         state.viewport_transform_off = fields.viewport_transform_off;
+        state.flip_y = fields.flip_y;
         state.dither_alpha_to_coverage = fields.dither_alpha_to_coverage;
         state.quads_as_triangles = fields.quads_as_triangles;
         state.y_negate = fields.y_negate;

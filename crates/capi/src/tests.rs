@@ -159,6 +159,7 @@ fn every_field_of_the_pipeline_state_can_be_set() {
         input_topology: 4,
         negative_depth_range: true,
         viewport_transform_off: true,
+        flip_y: true,
         dither_alpha_to_coverage: true,
         quads_as_triangles: true,
         y_negate: true,

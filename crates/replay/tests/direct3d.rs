@@ -103,3 +103,55 @@ fn a_computed_offset_picks_each_word_of_a_constant_row() {
         assert_eq!(Compute::new(kernel.clone(), &[0; 16]).constants(3, 0, &table).run(&host), expected);
     }
 }
+
+#[test]
+fn a_return_leaves_three_loops_and_their_values_outlast_it() {
+    let kernel = shader(
+        "compute; workgroup_size 32 1 1; storage0 = c0[0x310]
+        %id: u32 = system_value [flat_thread_id_in_group]; %at: u32 = shl %id, 2
+        loop; %a: u32 = loop_phi %id, %kept
+            loop; %b: u32 = loop_phi %a, %sum
+                loop; %c: u32 = loop_phi %b, %next
+                    %low: u32 = and %c, 31; %hit: bool = ucompare [equal] %low, 29
+                    if %hit; %negated: u32 = ineg %c; store [storage0] %at, %negated; return; end_if
+                    %row: f32x4 = constant_row [c3[0x0]]; %x: f32 = load_constant [c3[0x0]] %row; %step: u32 = bitcast %x
+                    %next: u32 = iadd %c, %step; %two: u32 = and %next, 2; %done: bool = ucompare [equal] %two, 0
+                    break %done
+                latch; end_loop
+                %y: f32 = load_constant [c3[0x4]] %row; %more: u32 = bitcast %y; %sum: u32 = iadd %next, %more
+                %kept: u32 = xor %next, 64; %four: u32 = and %sum, 4; %enough: bool = ucompare [equal] %four, 0
+                break %enough
+            latch; end_loop
+            %large: bool = ucompare [greater] %sum, 70; break %large
+        latch; end_loop
+        store [storage0] %at, %sum",
+    );
+    let model = |mut value: u32| loop {
+        let (mut next, mut sum);
+        loop {
+            loop {
+                if value & 31 == 29 {
+                    return value.wrapping_neg();
+                }
+                value += 3;
+                if value & 2 == 0 {
+                    break;
+                }
+            }
+            (next, sum) = (value, value + 9);
+            value = sum;
+            if sum & 4 == 0 {
+                break;
+            }
+        }
+        if sum > 70 {
+            return sum;
+        }
+        value = next ^ 64;
+    };
+    let expected: Vec<u32> = (0..32).map(model).collect();
+    assert!(expected.iter().any(|&value| value < 1000) && expected.iter().any(|&value| value > 1000));
+    for host in hosts() {
+        assert_eq!(Compute::new(kernel.clone(), &[0; 32]).constants(3, 0, &[3, 9]).run(&host), expected);
+    }
+}

@@ -172,7 +172,7 @@ impl Interface {
     pub fn leaves_depth_to_back_end(&self, info: &Info, host: &Host, state: &PipelineState) -> bool {
         host.is_direct3d()
             && halves_depth(host, state)
-            && !state.viewport_transform_off
+            && !(state.viewport_transform_off || state.flip_y)
             && self.is_last
             && self.position_copy.is_none()
             && info.stage != Stage::Geometry
@@ -218,7 +218,7 @@ pub fn halves_depth(host: &Host, state: &PipelineState) -> bool {
 
 /// Whether the host's position differs from the guest's.
 pub fn moves_position(host: &Host, state: &PipelineState) -> bool {
-    halves_depth(host, state) || state.viewport_transform_off
+    halves_depth(host, state) || state.viewport_transform_off || state.flip_y
 }
 
 /// Whether a shader picks a layer or viewport, which on `host` only a geometry stage can.

@@ -81,6 +81,13 @@ impl<'a> Rasterizer<'a> {
         position
     }
 
+    fn store_position(&self, ir: &mut Builder, mut position: [Value; 4]) {
+        if self.context.state.flip_y {
+            position[1] = ir.fneg(position[1]);
+        }
+        store_vector(ir, Attribute::Position, position);
+    }
+
     /// The point's size in the guest's pixels.
     fn point_size(&self, ir: &mut Builder) -> Value {
         match self.context.state.point_size {
@@ -92,7 +99,7 @@ impl<'a> Rasterizer<'a> {
     fn finish_vertex(&self, ir: &mut Builder) {
         if self.sets_position {
             let position = self.position(ir);
-            store_vector(ir, Attribute::Position, position);
+            self.store_position(ir, position);
         }
         if self.sets_point_size {
             let mut size = self.point_size(ir);
@@ -131,7 +138,7 @@ impl<'a> Rasterizer<'a> {
                     ir.fsub(centre[axis], reach[axis])
                 };
             }
-            store_vector(ir, Attribute::Position, position);
+            self.store_position(ir, position);
             self.held.store(ir, AttributeMask::POSITION | AttributeMask::of(&[Attribute::PointSize]));
             for attribute in (outputs.moved & AttributeMask::OF_SPRITES).iter() {
                 let value = match attribute {

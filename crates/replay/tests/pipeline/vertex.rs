@@ -72,6 +72,18 @@ fn positions_are_pixels_with_the_viewport_transform_off() {
 }
 
 #[test]
+fn flipping_y_turns_the_picture_over() {
+    let corners = [[-1.0, -1.0], [0.0, -1.0], [-1.0, 0.0], [0.0, 0.0]].map(|[x, y]| [x, y, -0.5, 1.0]);
+    let mut scene = Scene::new([white()]).vertices(Topology::TriangleStrip, &corners);
+    (scene.size, scene.machine.state.negative_depth_range) = ([4, 2, 1], true);
+    let flipped = with_state(&scene, |state| state.flip_y = true);
+    for host in hosts() {
+        assert_eq!(coverage(&scene.run(&host)), ["##..", "...."]);
+        assert_eq!(coverage(&flipped.run(&host)), ["....", "##.."]);
+    }
+}
+
+#[test]
 fn points_have_the_fixed_size_or_else_their_own_or_else_one_pixel() {
     let point = |body, [x, y]: [f32; 2]| {
         Scene::new([vertex(body), white()]).vertices(Topology::Points, &[[2.0 * x, 2.0 * y, 0.0, 2.0]])

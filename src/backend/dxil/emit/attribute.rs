@@ -4,8 +4,9 @@ use super::super::ShaderKind;
 use super::super::module::{Binary, Cast, Predicate, Type, Value};
 use super::super::ops::Op;
 use super::super::signature::{Mode, Semantic, Signature};
-use super::interface::{Place, ones};
+use super::interface::Place;
 use super::{Translator, scalar_type};
+use crate::bits::ones;
 use crate::host::Capabilities;
 use crate::ir::{self, Attribute, Inst, Opcode, Patch, SystemValue};
 
@@ -37,8 +38,7 @@ fn default_value(word: u8) -> f32 {
 
 /// The words of the tessellation levels, and of each generic patch vector in `generics`.
 fn patch_words(generics: u32) -> impl Iterator<Item = u8> {
-    let vectors =
-        ones(generics.into()).flat_map(|index| (0..4).map(move |lane| Patch::Generic(index, lane).word()));
+    let vectors = ones(generics).flat_map(|index| (0..4).map(move |lane| Patch::Generic(index, lane).word()));
     (0..=Patch::TessLevelInner(1).word()).chain(vectors)
 }
 

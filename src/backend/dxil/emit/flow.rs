@@ -15,6 +15,8 @@ struct Region {
 
 #[derive(Clone, Copy, Default)]
 struct Loop {
+    /// The index of its first marker.
+    start: usize,
     header: Label,
     entered_from: Label,
     first_phi: usize,
@@ -27,6 +29,12 @@ struct Regions {
     edges: Vec<Label>,
 }
 
+impl Regions {
+    fn is_jumped_to(&self) -> bool {
+        self.open.last().is_some_and(|innermost| self.edges.len() > innermost.first_edge)
+    }
+}
+
 /// What a jump can go to the end of.
 #[derive(Clone, Copy)]
 pub enum Target {
@@ -34,24 +42,30 @@ pub enum Target {
     Block,
     LoopBody,
     Loop,
+    /// The place after a loop and its phis, where returns from it are taken up.
+    Escape,
     Invocation,
 }
 
 #[derive(Default)]
 pub struct Flow {
-    regions: [Regions; 5],
+    regions: [Regions; 6],
     /// For each open `If` in its first arm, the block that branched.
     branches: Vec<Option<Label>>,
     loops: Vec<Loop>,
     /// The phis of the open loops, each with the value and the lane that its back edge brings.
     loop_phis: Vec<(LoopPhi, ir::Value, usize)>,
     /// The edges into the block that was started last.
-    incoming: Vec<Label>,
+    pub incoming: Vec<Label>,
     /// Whether the current block has ended, with no new one begun.
     pub has_ended: bool,
 }
 
 impl Flow {
+    pub fn loop_depth(&self) -> usize {
+        self.loops.len()
+    }
+
     pub fn clear(&mut self) {
         let Self { regions, branches, loops, loop_phis, incoming, has_ended } = self;
         for Regions { open, edges } in regions {
@@ -161,10 +175,15 @@ impl Translator<'_> {
         self.join(Target::If);
     }
 
-    /// `EndBlock` or `Latch`.
+    /// Ends the innermost `target`. That takes a new block only if something has jumped there.
     pub(super) fn close(&mut self, target: Target) {
-        self.jump_out(target);
-        self.join(target);
+        let regions = &mut self.scratch.flow.regions[target as usize];
+        if regions.is_jumped_to() {
+            self.jump_out(target);
+            self.join(target);
+        } else {
+            regions.open.pop();
+        }
     }
 
     /// Emits code in which `Return` goes on to what follows it. So a function has one `ret`, as each of DXC's does,
@@ -172,12 +191,11 @@ impl Translator<'_> {
     pub(super) fn run_invocation(&mut self, emit: impl FnOnce(&mut Self)) {
         self.open(Target::Invocation);
         emit(self);
-        self.end_invocation();
-        self.join(Target::Invocation);
+        self.close(Target::Invocation);
     }
 
     pub(super) fn end_invocation(&mut self) {
-        self.jump_out(Target::Invocation);
+        self.jump_out(self.return_target());
     }
 
     fn resume_at(&mut self, label: Label) {
@@ -193,33 +211,38 @@ impl Translator<'_> {
         (header, entered_from)
     }
 
-    pub(super) fn begin_loop(&mut self) {
+    pub(super) fn begin_loop(&mut self, start: usize) {
+        self.open(Target::Escape);
         let (header, entered_from) = self.begin_header();
         self.open(Target::Loop);
         self.open(Target::LoopBody);
         let flow = &mut self.scratch.flow;
-        flow.loops.push(Loop { header, entered_from, first_phi: flow.loop_phis.len() });
+        flow.loops.push(Loop { start, header, entered_from, first_phi: flow.loop_phis.len() });
     }
 
-    pub(super) fn end_loop(&mut self) {
-        let Loop { header, first_phi, .. } = self.scratch.flow.loops.pop().unwrap_or_default();
+    pub(super) fn end_loop(&mut self, end: usize) {
+        let Loop { start, header, first_phi, .. } = self.scratch.flow.loops.pop().unwrap_or_default();
         // A loop that never repeats has no phis, since the builder has found them to be their initial values.
         let repeats = !self.scratch.flow.has_ended;
         for &(phi, next, lane) in &self.scratch.flow.loop_phis[first_phi..] {
             self.module.close_loop_phi(phi, self.scratch.lanes(next)[lane]);
         }
         self.scratch.flow.loop_phis.truncate(first_phi);
-        let exits = &self.scratch.flow.regions[Target::Loop as usize];
-        let has_exit = exits.open.last().is_some_and(|region| exits.edges.len() > region.first_edge);
+        let has_exit = self.scratch.flow.regions[Target::Loop as usize].is_jumped_to();
         if repeats && has_exit {
             self.module.jump(header);
         } else if repeats {
             // The validator refuses a loop with no way out, but doesn't ask whether the way is taken.
             let always = self.module.bool(true);
             self.fork(always, false, header);
-            self.end_invocation();
+            self.jump_out(Target::Invocation);
         }
         self.join(Target::Loop);
+        if self.scratch.flow.regions[Target::Escape as usize].is_jumped_to() {
+            self.join_returns(start, end);
+        } else {
+            self.close(Target::Escape);
+        }
     }
 
     pub(super) fn phi(&mut self, inst: &Inst) -> Value {

@@ -13,7 +13,7 @@ impl Translator<'_> {
     /// Emits the instructions with these indices.
     pub(super) fn emit_range(&mut self, range: Range<usize>) {
         for (index, inst) in range.clone().zip(&self.code.insts()[range]) {
-            self.scratch.values[index] = self.instruction(inst);
+            self.scratch.values[index] = self.instruction(index, inst);
         }
     }
 
@@ -24,12 +24,13 @@ impl Translator<'_> {
     }
 
     #[inline(always)]
-    fn instruction(&mut self, inst: &Inst) -> Value {
+    fn instruction(&mut self, index: usize, inst: &Inst) -> Value {
         let ([first, second, third], ty) = (inst.args, inst.ty);
         match inst.opcode {
             Opcode::Nop => Value::default(),
             Opcode::Alias => self.value(first),
             Opcode::Constant => self.module.constants.scalar(scalar_type(ty), inst.constant_bits()),
+            Opcode::Phi if index < self.scratch.escapes.emitted => self.scratch.values[index],
             Opcode::Phi => self.phi(inst),
             Opcode::LoopPhi => self.loop_phi(inst),
             Opcode::If => self.effect(|this| this.begin_if(inst)),
@@ -38,11 +39,13 @@ impl Translator<'_> {
             Opcode::Block => self.effect(|this| _ = this.open(Target::Block)),
             Opcode::Leave => self.effect(|this| this.exit(Target::Block, inst)),
             Opcode::EndBlock => self.effect(|this| this.close(Target::Block)),
-            Opcode::Loop => self.effect(Self::begin_loop),
+            Opcode::Loop => self.effect(|this| this.begin_loop(index)),
             Opcode::Continue => self.effect(|this| this.exit(Target::LoopBody, inst)),
             Opcode::Break => self.effect(|this| this.exit(Target::Loop, inst)),
             Opcode::Latch => self.effect(|this| this.close(Target::LoopBody)),
-            Opcode::EndLoop => self.effect(Self::end_loop),
+            Opcode::EndLoop => self.effect(|this| this.end_loop(index)),
+            // The last instruction is outside all control flow, and so has nothing to jump past.
+            Opcode::Return if index + 1 == self.code.insts().len() => Value::default(),
             Opcode::Return => self.effect(Self::end_invocation),
 
             Opcode::Select => self.module.select(self.value(first), self.value(second), self.value(third)),

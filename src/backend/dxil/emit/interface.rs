@@ -7,6 +7,7 @@ use super::super::flags::ShaderFlags;
 use super::super::signature::{Component, Element, MAX_ROWS, Mode, Semantic, Signature};
 use super::super::{DxilError, ShaderKind};
 use super::{Translator, check_limit};
+use crate::bits::ones;
 use crate::ir::{Attribute, AttributeMask, Interpolation, Opcode, Patch, SystemValue};
 use crate::pipeline::{AttributeType, Domain, Varyings};
 
@@ -73,14 +74,6 @@ const SYSTEM_COLUMNS: [(Attribute, Semantic); 4] = [
     (Attribute::PrimitiveId, Semantic::PrimitiveId),
     (Attribute::FrontFace, Semantic::IsFrontFace),
 ];
-
-pub fn ones(mut bits: u64) -> impl Iterator<Item = u8> {
-    std::iter::from_fn(move || {
-        let one = (bits != 0).then(|| bits.trailing_zeros() as u8);
-        bits &= bits.wrapping_sub(1);
-        one
-    })
-}
 
 fn columns(components: u8) -> u8 {
     (u8::BITS - components.leading_zeros()) as u8
@@ -316,7 +309,7 @@ impl Translator<'_> {
             interface.outputs.declare(signature, first, element);
             interface.output_words.push(first);
         })?;
-        for stream in ones((info.streams & !1).into()) {
+        for stream in ones(info.streams & !1) {
             let copies = signature.elements.len();
             signature.elements.extend_from_within(..interface.output_words.len());
             signature.elements[copies..].iter_mut().for_each(|element| element.stream = stream);
@@ -350,7 +343,7 @@ impl Translator<'_> {
             |semantic, row, columns| Element::new(semantic, Component::Float, Mode::None, Some(row), columns);
         let [outer, inner] = factor_rows(self.job.state.tessellation.domain);
         let generics = passed.map_or_else(|| self.job.info.patch_mask(), |passed| passed.patches);
-        let mut generics = ones(generics.into()).take_while(|&index| index < Patch::GENERICS);
+        let mut generics = ones(generics).take_while(|&index| index < Patch::GENERICS);
         for (row, index) in (0..MAX_ROWS as u8 - outer - inner).zip(&mut generics) {
             places.declare(
                 signature,

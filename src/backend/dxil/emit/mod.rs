@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod attribute;
+mod escape;
 mod flow;
 mod hull;
 mod instruction;
@@ -13,6 +14,7 @@ mod table;
 mod texture;
 mod views;
 
+use escape::Escapes;
 use flow::Flow;
 use hull::Hull;
 use interface::Interface;
@@ -114,6 +116,7 @@ struct Scratch {
     /// DXIL has no vectors: such a value is a placeholder for its lanes here.
     vectors: Vec<[Value; 4]>,
     flow: Flow,
+    escapes: Escapes,
     views: Views,
     interface: Interface,
 }
@@ -191,6 +194,7 @@ impl Translator<'_> {
     fn begin_function(&mut self) {
         (self.outputs, self.patch) = (None, None);
         self.scratch.flow.clear();
+        self.scratch.escapes.clear();
         self.module.begin_procedure();
         self.create_handles();
     }
