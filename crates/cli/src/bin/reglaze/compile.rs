@@ -1,6 +1,7 @@
 //! `reglaze compile`.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -48,15 +49,18 @@ fn output_paths(Arguments { files, output, out_dir, .. }: &Arguments, host: &Hos
         Some(_) if files.len() > 1 => return Err(Failure::wrong_call("-o takes one input; use --out-dir")),
         Some(output) => vec![output.clone()],
         None => {
-            let name = |file: &PathBuf| {
-                Path::new(file.file_name().unwrap_or_default()).with_extension(extension(host))
+            let folder = out_dir.as_deref().unwrap_or(Path::new(""));
+            let output = |file: &PathBuf| {
+                let mut path = folder.join(file.file_stem().unwrap_or_default()).into_os_string();
+                path.extend([".", extension(host)].map(OsStr::new));
+                PathBuf::from(path)
             };
-            files.iter().map(|file| out_dir.clone().unwrap_or_default().join(name(file))).collect()
+            files.iter().map(output).collect()
         }
     };
-    let mut sources = HashMap::new();
+    let mut sources = HashMap::with_capacity(files.len());
     for (file, output) in files.iter().zip(&outputs) {
-        if let Some(other) = sources.insert(output, file).filter(|&other| other != file) {
+        if let Some(other) = sources.insert(output.as_os_str(), file).filter(|&other| other != file) {
             let [other, file] = [other, file].map(|path| path.display());
             return Err(Failure::file(output, format_args!("both {other} and {file} would be written here")));
         }
@@ -66,7 +70,7 @@ fn output_paths(Arguments { files, output, out_dir, .. }: &Arguments, host: &Hos
 
 /// Writes the module of `input` to a file, or for `-` to standard output.
 pub fn write(path: &Path, module: &Module, input: &Path) -> Result {
-    if path == Path::new("-") {
+    if path.as_os_str() == "-" {
         print(module.to_bytes())
     } else if path.is_file() && input.is_file() && same_file::is_same_file(path, input).unwrap_or(false) {
         Err(Failure::file(path, "the output would replace its input"))

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use reglaze::frontend::maxwell::module::Module;
 use reglaze::{Compiler, Error, PipelineState, Shader};
 use reglaze_cli::input::{self, DumpName, Input, InputError};
 
@@ -38,8 +39,8 @@ pub struct Loader {
 impl Loader {
     /// Makes sense of the bytes of the file at `path`, and adds what they say of the pipeline to `state`.
     pub fn parse(&self, path: &Path, bytes: Vec<u8>, state: &mut PipelineState) -> Result<Input, InputError> {
-        let compute =
-            self.compute || input::header_stage(&bytes).is_none() && DumpName::of(path) == DumpName::Whole;
+        let has_no_header = !bytes.starts_with(Module::MAGIC) && input::header_stage(&bytes).is_none();
+        let compute = self.compute || has_no_header && DumpName::of(path) == DumpName::Whole;
         Input::parse(bytes, compute, state)
     }
 

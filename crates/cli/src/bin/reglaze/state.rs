@@ -77,6 +77,9 @@ impl Settings {
     }
 
     pub fn apply_to_guest(&self, guest: &mut Guest) -> Result {
+        if self.0.is_empty() {
+            return Ok(());
+        }
         let mut settings = GuestSettings::of(guest);
         self.overlay(Section::Guest, &mut settings)?;
         settings.store(guest);
