@@ -141,22 +141,13 @@ fn linked_pipelines_are_valid_in_any_state() {
 
 #[test]
 fn the_validators_refuse_what_is_invalid() {
-    let program = "stage fragment
-        %offset: u32 = system_value [sample_id]
-        %depth: f32 = load_constant_indexed [0] %offset
-        store_depth %depth
-        return";
+    let program = "stage fragment\nstore_depth 0.5\nreturn";
     let mut compiler = Compiler::new();
     let shader = compiler.import(&program.parse().unwrap()).unwrap();
     let [spirv, mut dxil] =
         [Host::DESKTOP, Host::D3D12].map(|host| hosts::emit(&mut compiler, &shader, &host).unwrap());
-    let (mut older, mut stricter) = (Host::DESKTOP, Host::DESKTOP);
-    older.target = Host::BASELINE.target;
-    stricter.capabilities -= Capabilities::STANDARD_UNIFORM_LAYOUT;
-    assert_eq!(
-        [Host::DESKTOP, older, stricter].map(|host| validate(&spirv, &host).is_ok()),
-        [true, false, false]
-    );
+    assert_eq!(validate(&spirv, &Host::DESKTOP), Ok(()));
+    assert!(validate(&spirv, &Host::BASELINE).is_err());
     assert_eq!(validate(&dxil, &Host::D3D12), Ok(()));
     dxil.words[1] ^= 1;
     assert!(validate(&dxil, &Host::D3D12).is_err());

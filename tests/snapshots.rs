@@ -229,8 +229,9 @@ fn missing_graphics_features() {
 #[test]
 fn pipeline_state() {
     let position = "store_attribute [position.z] %input\nstore_attribute [position.w] 2.0";
-    let depth_range =
-        |setting: &mut Setting| (setting.host, setting.state.negative_depth_range) = (Host::D3D12, true);
+    let depth_range = |Setting { host, state, .. }: &mut Setting| {
+        (*host, state.negative_depth_range, state.point_size) = (Host::BASELINE, true, Some(4.0))
+    };
     lowering("rasterizer", depth_range, &[VERTEX, position]);
     let scaled = |setting: &mut Setting| {
         (setting.host, setting.state.attribute_types[0]) = (Host::D3D12, AttributeType::SignedScaled);
