@@ -32,16 +32,22 @@ impl Builder {
         self.low_bits_within(value, DEPTH)
     }
 
+    #[inline]
     fn low_bits_within(&self, value: Value, depth: u32) -> LowBits {
-        use Opcode::*;
-        if let Some(bits) = self.as_constant(value) {
-            return LowBits { count: 32, bits: bits as u32 };
+        match self.as_constant(value) {
+            Some(bits) => LowBits { count: 32, bits: bits as u32 },
+            None => self.low_bits_of_result(value, depth),
         }
+    }
+
+    fn low_bits_of_result(&self, value: Value, depth: u32) -> LowBits {
+        use Opcode::*;
         let def = self.def(value);
         if depth == 0 || !matches!(def.opcode, IAdd | ISub | IMul | And | Or | Shl | UShr | SShr) {
             return LowBits::default();
         }
-        let [a, b] = [def.args[0], def.args[1]].map(|operand| self.low_bits_within(operand, depth - 1));
+        let (a, b) =
+            (self.low_bits_within(def.args[0], depth - 1), self.low_bits_within(def.args[1], depth - 1));
         let both = a.count.min(b.count);
         let (count, bits) = match def.opcode {
             IAdd => (both, a.bits.wrapping_add(b.bits)),

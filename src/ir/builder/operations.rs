@@ -5,7 +5,7 @@ use super::{BuildError, Builder};
 use crate::ir::signature::operand_types::{SCALAR, VECTOR};
 use crate::ir::{
     Attribute, ConstantAddress, Image, Immediate, Inst, Opcode, Relation, Space, StorageBuffer, SystemValue,
-    Texture, TextureOperands, TextureUse, Type, TypeError, TypeSet, Value,
+    Texture, TextureOperands, TextureUse, Type, TypeError, TypeSet, Value, expr,
 };
 use crate::limits::Limit;
 
@@ -159,14 +159,20 @@ impl Builder {
     ///
     /// Where its place in a row is known, the whole row is loaded, once for all its words.
     pub fn load_constant_indexed(&mut self, slot: u32, offset: Value) -> Value {
-        let known = self.low_bits(offset);
-        if known.count < 4 {
-            return self.build(Opcode::LoadConstantIndexed, Type::F32, slot, [offset]);
-        }
-        let within = self.u32(known.bits % 16);
-        let start = self.isub(offset, within);
-        let row = self.build(Opcode::LoadConstantIndexed, Type::F32.vector(4), slot, [start]);
-        self.extract(row, known.bits % 16 / 4)
+        self.load_constant_after(slot, offset, 0)
+    }
+
+    /// The same at `base + displacement`, without building a sum for each word of a row.
+    pub(crate) fn load_constant_after(&mut self, slot: u32, base: Value, displacement: u32) -> Value {
+        let known = self.low_bits(base);
+        let within = (known.count >= 4).then(|| known.bits.wrapping_add(displacement) % 16);
+        let start = match displacement.wrapping_sub(within.unwrap_or(0)) {
+            0 => base,
+            addend => expr!(self, iadd(base, u32(addend))),
+        };
+        let ty = Type::F32.vector(if within.is_some() { 4 } else { 1 });
+        let loaded = self.build(Opcode::LoadConstantIndexed, ty, slot, [start]);
+        self.extract(loaded, within.unwrap_or(0) / 4)
     }
 
     /// The constant word that `value` was loaded from, if it was.

@@ -10,20 +10,25 @@ const LIMITED_SLOTS: u8 = 14;
 
 impl Translator<'_> {
     pub(super) fn ldc(&mut self, ldc: Ldc) -> Result<()> {
-        let (base, displacement) = (self.reg(ldc.base()), self.ir.u32(ldc.offset() as u32));
-        let offset = self.ir.iadd(base, displacement);
-        let (segment, slots) = match ldc.mode() {
-            ConstantMode::Fixed => (None, ConstantAddress::SLOTS as u8),
-            ConstantMode::Linear => (Some(offset), ConstantAddress::SLOTS as u8),
-            ConstantMode::Segmented => (Some(base), ConstantAddress::SLOTS as u8),
-            ConstantMode::SegmentedLimited => (Some(base), LIMITED_SLOTS),
+        let (base, bytes) = (self.reg(ldc.base()), ldc.size().bytes());
+        let slots = if ldc.mode() == ConstantMode::SegmentedLimited {
+            LIMITED_SLOTS
+        } else {
+            ConstantAddress::SLOTS as u8
         };
-        if segment.is_none() && ldc.slot() >= slots {
+        let is_fixed = ldc.mode() == ConstantMode::Fixed;
+        if is_fixed && ldc.slot() >= slots {
             return Err(self.unsupported("a constant buffer slot above 17"));
         }
         // A displacement from 32 KiB up looks negative, and must wrap around. A mask keeps drivers from merging loads.
-        let wraps = segment.is_some() || ldc.offset() < 0;
-        let bytes = ldc.size().bytes();
+        let wraps = !is_fixed || ldc.offset() < 0;
+        if !wraps && bytes == 4 && !base.is_constant() {
+            let word = self.ir.load_constant_after(ldc.slot().into(), base, ldc.offset() as u32);
+            self.set_reg(ldc.dest(), word);
+            return Ok(());
+        }
+        let offset = expr!(self.ir, iadd(base, u32({ ldc.offset() as u32 })));
+        let segment = (!is_fixed).then_some(if ldc.mode() == ConstantMode::Linear { offset } else { base });
         let is_aligned = bytes <= 4 || self.ir.low_bits(offset).zeros() >= bytes.ilog2();
         let mask = if wraps { ConstantAddress::BUFFER_SIZE - 1 } else { u32::MAX };
         let first = expr!(self.ir, and(offset, u32({ if is_aligned { mask } else { mask & !(bytes - 1) } })));
