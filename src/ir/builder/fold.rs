@@ -363,8 +363,12 @@ impl Builder {
     }
 
     /// Evaluates `inst` for both arms, if its first operand selects between constants and any second is one.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn map_constant_choice(&mut self, inst: &Inst) -> Option<Value> {
+        if self.def(inst.args[0]).opcode == Opcode::Select { self.map_arms(*inst) } else { None }
+    }
+
+    fn map_arms(&mut self, inst: Inst) -> Option<Value> {
         let [first, second, _] = inst.args;
         let (condition, arms) = self.as_constant_choice(first)?;
         let count = 1 + usize::from(second != Value::NONE);

@@ -132,7 +132,7 @@ fn permutations_have_every_mode() {
             permuted(a, c, |place| selector >> (4 * place) & 15)
         });
     }
-    let modes: [(&str, fn(u32, u32) -> u32); 6] = [
+    let modes: [(&str, Binary<u32, u32>); 6] = [
         ("F4E", |b, place| b + place),
         ("B4E", |b, place| (b + 8 - place) % 8),
         ("RC8", |b, _| b),

@@ -18,7 +18,7 @@ fn number_rows() -> Vec<Row> {
     double_rows(numbers().into_iter().map(|number| [number; 3]))
 }
 
-const TO_WHOLE: [(&str, fn(f64) -> f64); 4] =
+const TO_WHOLE: [(&str, Unary<f64, f64>); 4] =
     [(".ROUND", f64::round_ties_even), (".FLOOR", f64::floor), (".CEIL", f64::ceil), (".TRUNC", f64::trunc)];
 
 /// Rust's casts saturate as the guest does. PTX gives the results for a NaN.

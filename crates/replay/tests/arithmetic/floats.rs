@@ -153,7 +153,7 @@ fn outnumbered(text: &str, suffix: &str) -> String {
 
 #[test]
 fn each_instruction_has_its_own_denormal_mode() {
-    let models: [(&str, fn([f32; 6]) -> Option<f32>); 7] = [
+    let models: [(&str, Unary<[f32; 6], Option<f32>>); 7] = [
         ("FADD# R6, R0, -R1", |[a, b, ..]| Some(a - b)),
         ("FMUL# R6, R0, R1", |[a, b, ..]| Some(a * b)),
         ("FFMA# R6, R0, 2, R1", |[a, b, ..]| Some(a.mul_add(2.0, b))),
@@ -193,7 +193,7 @@ impl<T: Into<f64> + Copy + Debug> Expected for Near<T> {
 #[test]
 fn special_functions_are_close() {
     let rows: Vec<_> = (1..64u8).map(|step| [(f32::from(step) / 21.0).to_bits(); 6]).collect();
-    let functions: [(&str, fn(f32) -> f32); 7] = [
+    let functions: [(&str, Unary<f32, f32>); 7] = [
         ("RRO.SINCOS R6, R0; MUFU.SIN R6, R6", f32::sin),
         ("RRO.SINCOS R6, R0; MUFU.COS R6, R6", f32::cos),
         ("RRO.EX2 R6, -R0; MUFU.EX2 R6, R6", |a| (-a).exp2()),

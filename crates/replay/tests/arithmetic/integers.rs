@@ -165,7 +165,7 @@ fn minimum_and_maximum_span_words() {
 
 #[test]
 fn conditions_follow_a_subtraction() {
-    let conditions: [(&str, fn(u32, u32) -> bool); 12] = [
+    let conditions: [(&str, Binary<u32, bool>); 12] = [
         ("LO", |a, b| a < b),
         ("LS", |a, b| a <= b),
         ("HI", |a, b| a > b),

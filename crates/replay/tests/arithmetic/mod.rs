@@ -17,6 +17,9 @@ use reglaze::{Capabilities, Host, Quirks};
 use crate::harness::{Lanes, hosts};
 
 type Row = [u32; 6];
+/// What an instruction should make of one input, and of two.
+type Unary<In, Out> = fn(In) -> Out;
+type Binary<In, Out> = fn(In, In) -> Out;
 
 /// A result that the registers are compared with. One NaN is as good as another.
 trait Expected: Debug {

@@ -35,17 +35,18 @@ const SIGNED_HIGH_PRODUCT: &str = "XMAD R20, R0, R1, RZ; XMAD.U16.S16 R21, R0, R
 
 #[test]
 fn products_become_one_multiplication() {
-    let high =
-        |[a, b, c, ..]: Row, signed| (((extend(a, signed) * extend(b, signed)) >> 32) as u32).wrapping_add(c);
-    let sequences: [(String, Opcode, &dyn Fn(Row) -> u32); 4] = [
-        (low_product("R6", ["R0", "R1", "R2"]), Opcode::IMul, &|[a, b, c, ..]| {
+    fn high([a, b, c, ..]: Row, signed: bool) -> u32 {
+        (((extend(a, signed) * extend(b, signed)) >> 32) as u32).wrapping_add(c)
+    }
+    let sequences: [(String, Opcode, Unary<Row, u32>); 4] = [
+        (low_product("R6", ["R0", "R1", "R2"]), Opcode::IMul, |[a, b, c, ..]| {
             a.wrapping_mul(b).wrapping_add(c)
         }),
-        ("XMAD R6, R0, 0xff85, R2; XMAD.PSL R6, R0.H1, 0xff85, R6".into(), Opcode::IMul, &|[a, _, c, ..]| {
+        ("XMAD R6, R0, 0xff85, R2; XMAD.PSL R6, R0.H1, 0xff85, R6".into(), Opcode::IMul, |[a, _, c, ..]| {
             a.wrapping_mul(0xff85).wrapping_add(c)
         }),
-        (high_product("R6", ["R0", "R1", "R2"]), Opcode::UMulHigh, &|row| high(row, false)),
-        (SIGNED_HIGH_PRODUCT.into(), Opcode::SMulHigh, &|row| high(row, true)),
+        (high_product("R6", ["R0", "R1", "R2"]), Opcode::UMulHigh, |row| high(row, false)),
+        (SIGNED_HIGH_PRODUCT.into(), Opcode::SMulHigh, |row| high(row, true)),
     ];
     for (text, opcode, model) in sequences {
         assert_eq!(opcodes(&text), [opcode, Opcode::IAdd], "{text}");

@@ -23,7 +23,7 @@ fn sources([a, b, ..]: Row, parts: [(u32, u32, bool); 2]) -> [i128; 2] {
 #[test]
 fn first_and_second_operations_are_exact() {
     // The spelling for a signed and for an unsigned result, the modifier, and the operation.
-    let operations: [([&str; 2], &str, fn(i128, i128) -> i128); 7] = [
+    let operations: [([&str; 2], &str, Binary<i128, i128>); 7] = [
         (["VADD", "VADD.UD"], ".PO", |a, b| a + b + 1),
         (["VABSDIFF.SD", "VABSDIFF"], "", |a, b| (a - b).abs()),
         (["VMNMX", "VMNMX.UD"], "", i128::min),

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use reglaze::Host;
+use reglaze::{Host, Quirks};
 use reglaze_replay::case::Case;
 use reglaze_replay::{CompiledStage, Gpu, Interpreter, Replay};
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,9 @@ pub struct Options {
     /// Compiles for this kind of host, and enables no other features [default: all that the device has].
     #[arg(long, conflicts_with = "target")]
     preset: Option<String>,
+    /// Emulates the guest's treatment of 32-bit denormals, if the device cannot be asked for it.
+    #[arg(long)]
+    exact_denormals: bool,
     /// Turns on Vulkan's validation layer, and fails a case on what it reports.
     #[arg(long)]
     validate: bool,
@@ -155,12 +158,13 @@ impl Options {
     /// The device, unless the interpreter stands in for it.
     fn open(&self) -> Result<Option<Gpu>> {
         let preset = self.preset.as_deref().map(crate::preset).transpose()?;
-        let host = match (preset, self.target) {
+        let mut host = match (preset, self.target) {
             (Some(host), _) => host,
             (None, Executor::Spirv) => Gpu::describe()?,
             (None, Executor::Dxil) => Host::D3D12,
             (None, Executor::Interpreter) => return Ok(None),
         };
+        host.quirks.set(Quirks::OWN_DENORMALS, self.exact_denormals);
         Gpu::open(&host, self.validate).map(Some)
     }
 

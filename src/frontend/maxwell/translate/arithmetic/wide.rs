@@ -49,7 +49,7 @@ impl Translator<'_> {
 
 /// The words whose sum or difference has this `carry`.
 fn low_terms(ir: &Builder, carry: Value, subtracts: bool) -> Option<[Value; 2]> {
-    let [a, right] = ir.matches(carry, Opcode::UCompare)?;
+    let [a, right] = ir.matches(carry, Opcode::UCompare).filter(|[a, _]| a.ty() == Type::U32)?;
     match (ir.def(carry).immediate(), subtracts) {
         (Relation::GREATER_EQUAL, true) => Some([a, right]),
         (Relation::GREATER, false) => Some([a, ir.other_operand(right, Opcode::IAdd, a)?]),
