@@ -2,6 +2,7 @@
 
 mod bitstream;
 mod container;
+mod digest;
 mod emit;
 mod entry;
 mod error;
