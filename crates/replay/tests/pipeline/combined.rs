@@ -52,6 +52,7 @@ fn random_state(choices: &mut Choices, state: &mut PipelineState) {
         &mut state.viewport_transform_off,
         &mut state.dither_alpha_to_coverage,
         &mut state.quads_as_triangles,
+        &mut state.flip_y,
         &mut state.y_negate,
         &mut state.early_depth,
         &mut state.dual_source_blend,
