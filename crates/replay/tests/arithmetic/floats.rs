@@ -153,7 +153,8 @@ fn outnumbered(text: &str, suffix: &str) -> String {
 
 #[test]
 fn each_instruction_has_its_own_denormal_mode() {
-    let models: [(&str, Unary<[f32; 6], Option<f32>>); 7] = [
+    type Model = fn([f32; 6]) -> Option<f32>;
+    let models: [(&str, Model); 7] = [
         ("FADD# R6, R0, -R1", |[a, b, ..]| Some(a - b)),
         ("FMUL# R6, R0, R1", |[a, b, ..]| Some(a * b)),
         ("FFMA# R6, R0, 2, R1", |[a, b, ..]| Some(a.mul_add(2.0, b))),
