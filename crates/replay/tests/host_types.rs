@@ -160,8 +160,9 @@ fn float_rows(ty: Type) -> Vec<[u64; 3]> {
     let mut rows = rows(ty, &edges, |bits, choice| match choice % 4 {
         0 => bits,
         kind => {
-            let digits =
-                bits & (sign | (least_normal - 1)) & u64::MAX << (choice >> 8 & 31) % (ty.bits() as u64 / 2);
+            let digits = bits
+                & (sign | (least_normal - 1))
+                & u64::MAX << ((choice >> 8 & 31) % (ty.bits() as u64 / 2));
             digits | (one + (choice >> 16) % if kind == 1 { spread } else { 2 } * least_normal)
         }
     });
