@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::backend::dxil::{LinkError, StreamOutputEntry, stream_output};
 use crate::backend::{Backends, Job};
 use crate::bindings::{BindingTable, Bindings};
 use crate::error::Result;
@@ -62,6 +63,14 @@ impl Module {
     /// The module as the bytes of a file.
     pub fn to_bytes(&self) -> Vec<u8> {
         Vec::from_iter(self.words.iter().map(|word| word.to_le_bytes())).into_flattened()
+    }
+
+    /// The declaration with which Direct3D records [`feedback`](Self::feedback). The strides are that list's.
+    ///
+    /// # Errors
+    /// [`LinkError::Malformed`], if the module is no DXIL container.
+    pub fn stream_output(&self) -> Result<Vec<StreamOutputEntry>, LinkError> {
+        stream_output(&self.to_bytes(), &self.feedback)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use reglaze::backend::dxil::{self, StreamOutputEntry};
+use reglaze::backend::dxil::StreamOutputEntry;
 use reglaze::ir::{Attribute, Source, Stage};
 use reglaze::{Binding, Bound, FeedbackBuffer, Host, Info, Module, Scaling};
 
@@ -219,8 +219,7 @@ impl Owner {
     pub fn new(module: Module, host: &Host) -> Result<Box<Self>> {
         let mut stream_output = Vec::new();
         if host.is_direct3d() && !module.feedback.is_empty() {
-            let entries =
-                dxil::stream_output(&module).map_err(|error| Failure::internal(&error.to_string()))?;
+            let entries = module.stream_output().map_err(|error| Failure::internal(&error.to_string()))?;
             stream_output.extend(entries.into_iter().map(ReglazeStreamOutputEntry::from));
         }
         let Module { words, info, bindings, feedback, scaling, .. } = module;

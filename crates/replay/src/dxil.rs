@@ -9,7 +9,7 @@ use dxil_spirv::binding::{
 };
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob};
-use reglaze::backend::dxil::{SignatureKind, SignatureRow, check_link, signature, stream_output};
+use reglaze::backend::dxil::{SignatureKind, SignatureRow, check_link, signature};
 use reglaze::ir::Stage;
 use reglaze::{Module, PipelineState};
 use spirv::{Capability, ExecutionMode, Op};
@@ -106,7 +106,7 @@ fn record_stream_output(converter: &mut Converter, module: &Module) -> Result<()
     let container = module.to_bytes();
     let outputs = signature(&container, SignatureKind::Output)?;
     let (mut places, mut offsets) = (HashMap::new(), HashMap::new());
-    for entry in stream_output(module)? {
+    for entry in module.stream_output()? {
         let end = offsets.entry(entry.output_slot).or_insert(0);
         let offset = std::mem::replace(end, *end + 4 * u32::from(entry.component_count));
         let Some(semantic) = entry.semantic else { continue };

@@ -187,8 +187,8 @@ impl Model {
         for _ in 0..1 + choices.below(4) {
             model.text += "; barrier";
             let is_written = [(); 4].map(|()| choices.one_in(2));
-            for word in 0..4 {
-                if is_written[word] { model.store(choices, word) } else { model.load(choices, word) }
+            for (word, is_written) in is_written.into_iter().enumerate() {
+                if is_written { model.store(choices, word) } else { model.load(choices, word) }
             }
         }
         model

@@ -4,18 +4,11 @@ use smallvec::SmallVec;
 
 use super::module::{Meta, Module, Procedure, Type};
 use super::resource::{self, Resource};
-use super::signature::Signature;
+use super::signature::{Domain, Signature};
 
 pub const ENTRY_NAME: &str = "main";
 /// The version of the validator whose flag rules and part layouts we follow: 1.8.
 const VALIDATOR_MINOR: u32 = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Domain {
-    Isoline = 1,
-    Triangle = 2,
-    Quad = 3,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Partitioning {

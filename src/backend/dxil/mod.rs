@@ -21,5 +21,6 @@ pub use emit::register_class;
 pub use error::DxilError;
 pub use link::{LinkError, SignatureKind, SignatureRow, check_link, signature};
 pub use resource::RegisterClass;
-pub use stream_output::{StreamOutputEntry, stream_output};
+pub use stream_output::StreamOutputEntry;
+pub(crate) use stream_output::stream_output;
 pub use target::{ShaderKind, ShaderModel};

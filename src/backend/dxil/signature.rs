@@ -3,12 +3,19 @@
 use smallvec::SmallVec;
 
 use super::bitstream::BitWriter;
-use super::entry::Domain;
 use super::module::{Meta, Module, Type};
 use crate::ir::ComponentType;
 
 /// The rows of one signature.
 pub const MAX_ROWS: u32 = 32;
+
+/// What the tessellator subdivides, which decides what a factor means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Isoline = 1,
+    Triangle = 2,
+    Quad = 3,
+}
 
 /// What an element means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use super::link::{LinkError, SignatureKind, signature};
 use super::signature::Semantic;
-use crate::compiler::Module;
 use crate::ir::Attribute;
+use crate::pipeline::FeedbackBuffer;
 
 /// One `D3D12_SO_DECLARATION_ENTRY`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,15 +20,14 @@ pub struct StreamOutputEntry {
     pub output_slot: u8,
 }
 
-/// The declaration that records [`Module::feedback`]. The strides are that list's.
-///
-/// # Errors
-/// [`LinkError::Malformed`], if the module is no container.
-pub fn stream_output(module: &Module) -> Result<Vec<StreamOutputEntry>, LinkError> {
-    let container = module.to_bytes();
-    let outputs = signature(&container, SignatureKind::Output)?;
+/// The declaration that records `feedback` from the outputs of `container`.
+pub fn stream_output(
+    container: &[u8],
+    feedback: &[FeedbackBuffer],
+) -> Result<Vec<StreamOutputEntry>, LinkError> {
+    let outputs = signature(container, SignatureKind::Output)?;
     let mut entries = Vec::<StreamOutputEntry>::new();
-    for buffer in &module.feedback {
+    for buffer in feedback {
         let is_declared = |&(name, index, component): &(&str, u32, u8)| {
             let mut rows = outputs.iter().filter(|row| row.stream == u32::from(buffer.stream));
             rows.any(|row| {

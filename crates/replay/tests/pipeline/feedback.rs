@@ -1,7 +1,7 @@
 //! Transform feedback.
 
 use reglaze::FeedbackBuffer;
-use reglaze::backend::dxil::{StreamOutputEntry, stream_output};
+use reglaze::backend::dxil::StreamOutputEntry;
 use reglaze::ir::Attribute::{self, Color, Generic, Position};
 use reglaze_replay::case::Topology;
 
@@ -29,7 +29,7 @@ fn record(scene: &Scene, host: &Host, vertices: usize) -> (Renderer, Vec<Vec<f32
 /// Direct3D's declaration for `scene`: the buffer, the stream, and a semantic with its components or else a gap.
 fn declaration(scene: &Scene) -> Vec<String> {
     let modules = link(scene, &Host::D3D12).unwrap();
-    let entries = modules.iter().flat_map(|module| stream_output(module).unwrap());
+    let entries = modules.iter().flat_map(|module| module.stream_output().unwrap());
     let describe = |entry: StreamOutputEntry| {
         let letters = &"xyzw"[usize::from(entry.start_component)..][..usize::from(entry.component_count)];
         let source = entry.semantic.map_or("gap".into(), |(name, index)| format!("{name}{index}"));

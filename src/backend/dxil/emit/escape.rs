@@ -66,9 +66,9 @@ impl Translator<'_> {
             this.scratch.escapes.last_uses[index] >= after
                 && (insts[index].opcode == Opcode::ConstantRow) == is_row
         };
-        for index in start..after {
+        for (index, inst) in (start..).zip(&insts[start..after]) {
             if outlives(self, index, false) {
-                let value = ir::Value::new(index, insts[index].ty);
+                let value = ir::Value::new(index, inst.ty);
                 self.scratch.values[index] = self.map_lanes(value.ty(), |this, lane| {
                     let ordinary = this.lanes(value)[lane];
                     let unused = this.module.undef(ordinary.ty);

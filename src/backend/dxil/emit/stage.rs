@@ -1,10 +1,9 @@
 //! What each stage declares, and Direct3D's limits on it.
 
-use super::super::entry::{
-    Domain, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
-};
+use super::super::entry::{InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput};
 use super::super::flags::ShaderFlags;
 use super::super::module::Procedure;
+use super::super::signature::Domain;
 use super::super::{DxilError, ShaderKind, ShaderModel};
 use super::{Translator, check_limit};
 use crate::ir;

@@ -5,10 +5,10 @@ use reglaze_testkit::validator::validate_dxil;
 use super::super::bitstream::BitWriter;
 use super::super::container;
 use super::super::entry::{
-    Domain, ENTRY_NAME, Entry, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
+    ENTRY_NAME, Entry, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
 };
 use super::super::module::{Module, Type, Widths};
-use super::super::signature::{Component, Element, Mode, Semantic};
+use super::super::signature::{Component, Domain, Element, Mode, Semantic};
 use super::{Op, Overload, ShaderKind, ShaderModel, Slot};
 
 const STAGES: [ShaderKind; 6] = {
