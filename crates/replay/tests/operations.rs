@@ -1,11 +1,11 @@
-//! Each arithmetic operation of the builder, on scalars and vectors, against Rust's own arithmetic.
+//! Each operation of the builder on the device: arithmetic on scalars and vectors against Rust's own, IDs and branches.
 
 use std::f64::consts::PI;
 
 use half::f16;
 use reglaze::ir::{Access, Builder, Layout, Relation, Stage, SystemValue, Type, Value};
 
-use crate::harness::{Compute, DESCRIPTOR, built, targets};
+use crate::harness::{Compute, DESCRIPTOR, built, ir, targets};
 
 /// How near to Rust's result a float must be.
 #[derive(Clone, Copy)]
@@ -571,5 +571,34 @@ fn the_ids_of_threads_and_groups() {
         let mut records: Vec<_> = memory[1..].chunks(10).collect();
         records.sort();
         assert_eq!(records, expected);
+    }
+}
+
+#[test]
+fn every_branch_follows_its_condition_and_its_negation() {
+    // Each sets a flag unless `%set` makes it skip the store.
+    let skips = [
+        "block\nleave SENSE %set\nSTORE\nend_block",
+        "if SENSE %set\nelse\nSTORE\nend_if",
+        "loop\nbreak SENSE %set\nSTORE\nbreak\nlatch\nend_loop",
+        "loop\n%again: bool = loop_phi false, true\nbreak %again\ncontinue SENSE %set\nSTORE\nlatch\nend_loop",
+    ];
+    for (skip, negated) in skips.into_iter().flat_map(|skip| [(skip, false), (skip, true)]) {
+        let body = skip.replace("SENSE", if negated { "[not]" } else { "" });
+        let program = format!(
+            "stage compute
+            workgroup_size 2 1 1
+            storage0 = c0[0x310]
+            %thread: u32 = system_value [flat_thread_id_in_group]
+            %address: u32 = shl %thread, 2
+            %set: bool = ucompare [equal] %thread, 1
+            {}
+            return",
+            body.replace("STORE", "store [storage0] %address, 1")
+        );
+        let compute = Compute::new(ir(&program), &[0, 0]);
+        for flags in targets().iter().map(|host| compute.run(host)).chain([compute.interpret()]) {
+            assert_eq!(flags, if negated { [0, 1] } else { [1, 0] }, "{body}");
+        }
     }
 }
