@@ -126,6 +126,14 @@ impl Machine {
         Ok(compiler.merge_vertex_shaders(&first, &shader)?)
     }
 
+    /// The Maxwell program that is bound to `stage`, as reglaze sees it.
+    pub fn guest(&self, stage: Stage) -> Option<impl GuestState> {
+        match self.shaders.get(&stage)? {
+            Source::Guest(program) => Some(Guest { machine: self, program }),
+            Source::Built(_) => None,
+        }
+    }
+
     fn translate_source(&self, compiler: &mut Compiler, source: &Source) -> reglaze::Result<Shader> {
         match source {
             Source::Guest(program) => {

@@ -6,10 +6,10 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use reglaze::frontend::maxwell::module::Module as Container;
 use reglaze::ir::Stage;
-use reglaze::{Compiler, Host, Module, SequentialBindings, Shader};
+use reglaze::{Compiler, Host, Module, SequentialBindings};
 use reglaze_replay::Machine;
 use reglaze_replay::case::{Case, Step, files_in};
 
@@ -42,15 +42,24 @@ struct Job {
     guest: Result<(Stage, Machine)>,
 }
 
-impl Job {
-    fn translate(&self, compiler: &mut Compiler) -> Result<(Shader, &Machine)> {
-        let (stage, machine) = self.guest.as_ref().map_err(|error| anyhow!("{error:#}"))?;
-        Ok((machine.translate(compiler, *stage)?, machine))
-    }
+/// What one compilation gave, and how long its two steps took.
+struct Compiled {
+    module: Module,
+    front: Duration,
+    back: Duration,
 }
 
-fn emit(compiler: &mut Compiler, shader: &Shader, host: &Host, machine: &Machine) -> Result<Module> {
-    Ok(compiler.emit(shader, host, &machine.state, &mut SequentialBindings::default())?)
+impl Job {
+    /// Compiles the shader. The clock runs from the guest's bytes to the finished module.
+    fn compile(&self, compiler: &mut Compiler, host: &Host) -> Result<Compiled> {
+        let (stage, machine) = self.guest.as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        let (mut guest, state) = (machine.guest(*stage).context("no shader is bound")?, machine.state.clone());
+        let start = Instant::now();
+        let shader = compiler.translate(*stage, &mut guest)?;
+        let translated = Instant::now();
+        let module = compiler.emit(&shader, host, &state, &mut SequentialBindings::default())?;
+        Ok(Compiled { back: translated.elapsed(), front: translated - start, module })
+    }
 }
 
 /// The shaders of `set` whose file name contains `filter`.
@@ -114,11 +123,8 @@ impl Emit {
         let mut compiler = Compiler::new();
         let mut failed = 0;
         for job in &jobs {
-            let module = job
-                .translate(&mut compiler)
-                .and_then(|(shader, machine)| emit(&mut compiler, &shader, &host, machine));
-            match module {
-                Ok(module) => {
+            match job.compile(&mut compiler, &host) {
+                Ok(Compiled { module, .. }) => {
                     let name = Path::new(&job.name).with_extension(Target::of(&host).extension());
                     crate::save(&self.out, &name.to_string_lossy(), &module.to_bytes())?;
                 }
@@ -185,17 +191,9 @@ impl Bench {
     }
 }
 
-/// Times one compilation, from the guest's bytes to the finished module.
 fn measure(job: &Job, compiler: &mut Compiler, host: &Host) -> Result<Sample> {
-    let start = Instant::now();
-    let (shader, machine) = job.translate(compiler)?;
-    let translated = Instant::now();
-    let module = std::hint::black_box(emit(compiler, &shader, host, machine)?);
-    Ok(Sample {
-        back: translated.elapsed(),
-        front: translated - start,
-        bytes: size_of_val(module.words.as_slice()),
-    })
+    let Compiled { module, front, back } = job.compile(compiler, host)?;
+    Ok(Sample { front, back, bytes: size_of_val(module.words.as_slice()) })
 }
 
 /// The words of a module's program, without scheduling words and the padding at its end.
