@@ -1,7 +1,6 @@
 //! The DXBC container: its parts, and the digest without which the runtime refuses it.
 
 use super::bitstream::BitWriter;
-use super::digest::digest;
 use super::entry::Entry;
 use super::module::Module;
 use super::{ShaderKind, psv};
@@ -55,4 +54,20 @@ fn write_program(out: &mut BitWriter, module: &Module) {
     module.write(out);
     out.fill_length(bitcode, 1);
     out.set_word(start + 4, ((out.position() - start) / 4) as u32);
+}
+
+/// MD5, but for the last block, which has the length at its start as well as its end.
+fn digest(bytes: &[u8]) -> [u32; 4] {
+    let mut state = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
+    let (blocks, rest) = bytes.as_chunks();
+    md5::block_api::compress(&mut state, blocks);
+    let mut ending = [[0; 64]; 2];
+    let (first_block, rest_offset) = if rest.len() < 56 { (1, 64 + 4) } else { (0, 0) };
+    let (flat, length) = (ending.as_flattened_mut(), bytes.len() as u32);
+    flat[rest_offset..][..rest.len()].copy_from_slice(rest);
+    flat[rest_offset + rest.len()] = 0x80;
+    flat[64..68].copy_from_slice(&(length << 3).to_le_bytes());
+    flat[124..].copy_from_slice(&(length << 1 | 1).to_le_bytes());
+    md5::block_api::compress(&mut state, &ending[first_block..]);
+    state
 }

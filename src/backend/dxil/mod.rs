@@ -2,7 +2,6 @@
 
 mod bitstream;
 mod container;
-mod digest;
 mod emit;
 mod entry;
 mod error;
