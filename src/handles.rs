@@ -42,7 +42,7 @@ impl Trace {
     pub fn source(self, ir: &mut Builder, guest: &mut dyn GuestState) -> Option<(Source, Value)> {
         let Self { handle, skip, is_guess: false } = self else { return None };
         let Some(skip) = skip else { return Some((Source::Single(handle), Value::NONE)) };
-        let stride_bits = ir.low_bits(skip).zeros().clamp(2, 8);
+        let stride_bits = ir.code.low_bits(skip).zeros().clamp(2, 8);
         let last = handle
             .second
             .filter(|second| second.address > handle.first.address)

@@ -42,7 +42,7 @@ fn emit(host: &Host, bindings: &mut dyn Bindings) -> reglaze::Result<Module> {
         ir.load_constant(ConstantAddress { slot: 3, offset: 0 }),
         ir.bitcast(ir::Type::F32, scale),
     ];
-    (0..).zip(colors).for_each(|(slot, color)| _ = ir.store_color(slot, color));
+    (0..).zip(colors).for_each(|(slot, color)| ir.store_color(slot, color));
 
     let mut compiler = Compiler::new();
     let shader = compiler.finish(&mut ir).unwrap();

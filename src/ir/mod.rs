@@ -26,6 +26,7 @@ pub(crate) mod exact;
 mod expr;
 mod immediate;
 mod inst;
+mod low_bits;
 mod opcode;
 mod program;
 mod resource;

@@ -104,7 +104,7 @@ fn for_candidates<T: Copy>(
     number: fn(T) -> u8,
     mut visit: impl FnMut(&mut Builder, T, Value),
 ) {
-    let known = ir.low_bits(word);
+    let known = ir.code.low_bits(word);
     for place in places.filter(|&place| known.allow(number(place).into())) {
         let number = ir.u32(number(place).into());
         let is_chosen = ir.ucompare(Relation::EQUAL, word, number);

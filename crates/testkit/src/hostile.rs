@@ -43,7 +43,7 @@ fn instruction(choices: &mut Choices) -> u64 {
         if !choices.one_in(8) {
             let fields = REGISTER_FIELDS.iter().filter(|_| !choices.one_in(8));
             operands = fields.fold(operands, |bits, field| bits & !(0xf0 << field))
-                | ALWAYS * u64::from(!choices.one_in(4));
+                | (ALWAYS * u64::from(!choices.one_in(4)));
         }
         word = choices.pick(&Vec::from_iter(opcode.words(operands)));
         if decode(word).is_ok() {

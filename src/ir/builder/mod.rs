@@ -4,7 +4,6 @@
 mod constants;
 mod control;
 mod fold;
-mod low_bits;
 mod numbering;
 mod operations;
 mod variables;

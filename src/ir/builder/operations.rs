@@ -164,8 +164,8 @@ impl Builder {
 
     /// The same at `base + displacement`, without building a sum for each word of a row.
     pub(crate) fn load_constant_after(&mut self, slot: u32, base: Value, displacement: u32) -> Value {
-        let known = self.low_bits(base);
-        let within = (known.count >= 4).then(|| known.bits.wrapping_add(displacement) % 16);
+        let known = self.code.low_bits(base);
+        let within = known.remainder(16).map(|remainder| remainder.wrapping_add(displacement) % 16);
         let start = match displacement.wrapping_sub(within.unwrap_or(0)) {
             0 => base,
             addend => expr!(self, iadd(base, u32(addend))),

@@ -291,38 +291,4 @@ impl Translator<'_> {
         }
         self.map_lanes(to, |this, lane| this.reinterpret(parts[lane], element))
     }
-
-    /// The remainder of `value` by `modulus`, a power of two, if the instructions that made it tell.
-    pub(super) fn remainder(&self, value: ir::Value, modulus: u32) -> Option<u32> {
-        const DEPTH: u32 = 5;
-        low_bits(self.code, value, modulus - 1, DEPTH)
-    }
-}
-
-fn low_bits(code: &ir::Code, value: ir::Value, mask: u32, depth: u32) -> Option<u32> {
-    let inst = &code[value];
-    let operand = |index: usize| low_bits(code, inst.args[index], mask, depth.checked_sub(1)?);
-    let constant = |index: usize| code.constant(inst.args[index]).map(|bits| bits as u32);
-    let zero_if_either = |combine: fn(u32, u32) -> u32| match (operand(1), operand(0)) {
-        (Some(0), _) | (_, Some(0)) => Some(0),
-        (a, b) => Some(combine(a?, b?)),
-    };
-    let bits = match inst.opcode {
-        Opcode::Constant => inst.constant_bits() as u32,
-        Opcode::IAdd => operand(0)?.wrapping_add(operand(1)?),
-        Opcode::ISub => operand(0)?.wrapping_sub(operand(1)?),
-        Opcode::Or => operand(0)? | operand(1)?,
-        Opcode::And => zero_if_either(|a, b| a & b)?,
-        Opcode::IMul => zero_if_either(u32::wrapping_mul)?,
-        Opcode::UMad | Opcode::SMad => zero_if_either(u32::wrapping_mul)?.wrapping_add(operand(2)?),
-        Opcode::Shl if 1u32.wrapping_shl(constant(1)?) & mask == 0 => 0,
-        Opcode::Shl => operand(0)?.wrapping_shl(constant(1)?),
-        Opcode::UBitExtract | Opcode::SBitExtract
-            if constant(1)? == 0 && mask.checked_shr(constant(2)?)? == 0 =>
-        {
-            operand(0)?
-        }
-        _ => return None,
-    };
-    Some(bits & mask)
 }

@@ -253,7 +253,7 @@ impl Translator<'_> {
     fn access_buffer(&mut self, inst: &Inst, buffer: u16, address: ir::Value) -> Value {
         let handle = self.scratch.views.storage_buffers[usize::from(buffer)].handle;
         let alignment = if inst.ty == ir::Type::U64 { 8 } else { 4 };
-        let offset = match self.remainder(address, alignment) {
+        let offset = match self.code.low_bits(address).remainder(alignment) {
             Some(0) => self.value(address),
             _ => self.with_constant(Binary::And, self.value(address), (!(alignment - 1)).into()),
         };

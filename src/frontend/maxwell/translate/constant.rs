@@ -29,7 +29,7 @@ impl Translator<'_> {
         }
         let offset = expr!(self.ir, iadd(base, u32({ ldc.offset() as u32 })));
         let segment = (!is_fixed).then_some(if ldc.mode() == ConstantMode::Linear { offset } else { base });
-        let is_aligned = bytes <= 4 || self.ir.low_bits(offset).zeros() >= bytes.ilog2();
+        let is_aligned = bytes <= 4 || self.ir.code.low_bits(offset).zeros() >= bytes.ilog2();
         let mask = if wraps { ConstantAddress::BUFFER_SIZE - 1 } else { u32::MAX };
         let first = expr!(self.ir, and(offset, u32({ if is_aligned { mask } else { mask & !(bytes - 1) } })));
         for position in 0..ldc.size().words() {

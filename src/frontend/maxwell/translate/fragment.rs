@@ -292,7 +292,7 @@ impl Translator<'_> {
     /// Selects among all declared inputs. With `divides`, those with perspective are multiplied by `1 / w`.
     fn choose_input(&mut self, word: Value, op: IpaOp, location: Location, divides: bool) -> Result<Value> {
         let (inputs, mut chosen) = (self.ir.layout().inputs, self.ir.f32(0.0));
-        let candidates = self.ir.low_bits(word);
+        let candidates = self.ir.code.low_bits(word);
         for attribute in inputs.iter().filter(|attribute| candidates.allow(attribute.word().into())) {
             let (mut value, interpolation) = self.fragment_input(Some(attribute), op, location)?;
             if divides && interpolation == Interpolation::Perspective {

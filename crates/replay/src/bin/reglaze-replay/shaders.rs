@@ -53,7 +53,8 @@ impl Job {
     /// Compiles the shader. The clock runs from the guest's bytes to the finished module.
     fn compile(&self, compiler: &mut Compiler, host: &Host) -> Result<Compiled> {
         let (stage, machine) = self.guest.as_ref().map_err(|error| anyhow!("{error:#}"))?;
-        let (mut guest, state) = (machine.guest(*stage).context("no shader is bound")?, machine.state.clone());
+        let (mut guest, state) =
+            (machine.guest(*stage).context("no shader is bound")?, machine.state.clone());
         let start = Instant::now();
         let shader = compiler.translate(*stage, &mut guest)?;
         let translated = Instant::now();

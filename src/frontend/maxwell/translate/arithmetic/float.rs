@@ -120,10 +120,8 @@ impl Translator<'_> {
     /// The product of two factors and 2 to the power of `scale`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn float_product(&mut self, factors: [Value; 2], scale: i32, mode: FloatMode) -> Value {
-        let native = |ir: &mut Builder, [mut a, b]: [Value; 2]| {
-            if scale != 0 {
-                a = expr!(ir, fmul(a, constant({ a.ty() }, { Format::of(a.ty()).power_of_two(scale) })));
-            }
+        let native = |ir: &mut Builder, [a, b]: [Value; 2]| {
+            let a = if scale == 0 { a } else { scaled(ir, a, scale) };
             ir.fmul(a, b)
         };
         let product = self.float_operation(factors, mode, native, |ir, [a, b], rounding| {
@@ -255,6 +253,12 @@ fn treated_operation<const N: usize>(
         emulated(ir, operands, mode.rounding.into())
     };
     finish(ir, result, treatment, mode.saturate)
+}
+
+/// `float` times 2 to the power of `scale`.
+#[cold]
+fn scaled(ir: &mut Builder, float: Value, scale: i32) -> Value {
+    expr!(ir, fmul(float, constant({ float.ty() }, { Format::of(float.ty()).power_of_two(scale) })))
 }
 
 /// `float`, `|float|`, or the negation of one of those.
