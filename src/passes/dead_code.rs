@@ -23,6 +23,8 @@ pub struct DeadCode {
     revived: Vec<usize>,
     /// The index of each live loop phi's `Loop`, and its own.
     loop_phis: Vec<(u32, u32)>,
+    /// The indices of the instructions to copy, in order.
+    live: Vec<u32>,
     /// Phis whose other view is wanted, to be cast after the last phi of their marker.
     pending_casts: Vec<(usize, Value)>,
     /// The new index of each storage buffer, texture and image.
@@ -56,8 +58,8 @@ impl DeadCode {
         }
         self.copy_constants(draft, &mut program.code);
         self.loop_phis.sort_unstable();
-        self.copy_range(draft, body_end..length, program);
-        self.copy_range(draft, 1..body_end, program);
+        let live = self.list_live([body_end..length, 1..body_end]);
+        self.copy_body(draft, live, program);
         self.close_loop_phis(draft, program);
     }
 
@@ -158,16 +160,27 @@ impl DeadCode {
         }
     }
 
-    fn copy_range(&mut self, draft: &Builder, mut range: Range<usize>, program: &mut Program) {
-        let mut next_loop_phi = 0;
-        while let Some(index) = copy_plain(
-            &draft.code.insts,
-            &self.wanted,
-            range.clone(),
-            &mut self.copies,
-            &mut program.code.insts,
-        ) {
-            range.start = index + 1;
+    /// Lists the live instructions without a branch for each, which could not be predicted, and counts them.
+    fn list_live(&mut self, ranges: [Range<usize>; 2]) -> usize {
+        let (wanted, _) = self.wanted.as_chunks::<2>();
+        self.live.resize(self.live.len().max(wanted.len()), 0);
+        let (live, mut count) = (self.live.as_mut_slice(), 0);
+        for range in ranges {
+            for (index, views) in (range.start as u32..).zip(&wanted[range]) {
+                live[count] = index;
+                count += usize::from(*views != [false; 2]);
+            }
+        }
+        count
+    }
+
+    fn copy_body(&mut self, draft: &Builder, live: usize, program: &mut Program) {
+        let (mut next, mut next_loop_phi) = (0, 0);
+        loop {
+            let (insts, out) = (&draft.code.insts, &mut program.code.insts);
+            next += copy_plain(insts, &self.wanted, &self.live[next..live], &mut self.copies, out);
+            let Some(index) = self.live[..live].get(next).map(|&index| index as usize) else { return };
+            next += 1;
             let inst = &draft.code.insts[index];
             match inst.opcode {
                 Opcode::Alias => {
@@ -182,10 +195,8 @@ impl DeadCode {
                 self.copy(draft, phi as usize, program);
                 next_loop_phi += 1;
             }
-            let mut live = range.clone().filter(|&next| self.is_live(next));
-            if !self.pending_casts.is_empty()
-                && live.next().is_none_or(|next| draft.code.insts[next].opcode != Opcode::Phi)
-            {
+            let is_phi = |&index: &u32| draft.code.insts[index as usize].opcode == Opcode::Phi;
+            if !self.pending_casts.is_empty() && !self.live[..live].get(next).is_some_and(is_phi) {
                 for (view, value) in self.pending_casts.drain(..).rev() {
                     self.copies[view] =
                         program.code.push(Inst::new(Opcode::Bitcast, other_view(value.ty()), 0, [value]));
@@ -252,7 +263,8 @@ fn mark_plain(insts: &[Inst], wanted: &mut [bool], range: Range<usize>) -> Optio
     let (insts, wanted) = (&insts[..range.end], &mut wanted[..2 * insts.len()]);
     for index in range.rev() {
         let inst = &insts[index];
-        if wanted.as_chunks().0[index] == [false; 2] {
+        // One load of both would have to wait for the store of either.
+        if !(wanted[2 * index] | wanted[2 * index + 1]) {
             if !inst.opcode.effect().is_root() {
                 continue;
             }
@@ -268,33 +280,25 @@ fn mark_plain(insts: &[Inst], wanted: &mut [bool], range: Range<usize>) -> Optio
     None
 }
 
-/// Copies live instructions, up to the first that is structure, is pooled, names a resource or needs a cast, and gives
-/// that one. Like [`mark_plain`] it calls nothing, so that its loop stays in registers.
+/// Copies `live` instructions, up to the first that is structure, is pooled, names a resource or needs a cast, and
+/// counts them. Like [`mark_plain`] it calls nothing, so that its loop stays in registers.
 #[inline(never)]
-fn copy_plain(
-    insts: &[Inst],
-    wanted: &[bool],
-    range: Range<usize>,
-    copies: &mut [Value],
-    out: &mut Vec<Inst>,
-) -> Option<usize> {
-    let (insts, wanted) = (&insts[..range.end], &wanted.as_chunks::<2>().0[..range.end]);
-    for index in range {
-        let (inst, wanted) = (&insts[index], wanted[index]);
-        if wanted == [false; 2] {
-            continue;
-        }
+fn copy_plain(insts: &[Inst], wanted: &[bool], live: &[u32], copies: &mut [Value], out: &mut Vec<Inst>) -> usize {
+    let (wanted, copies) = (&wanted[..2 * insts.len()], &mut copies[..2 * insts.len()]);
+    for (position, index) in live.iter().map(|&index| index as usize).enumerate() {
+        let inst = &insts[index];
+        let view = 2 * index + usize::from(inst.ty.is_float());
         let is_plain =
             (Opcode::Select as u8..Opcode::Load as u8).contains(&(inst.opcode as u8)) && !inst.is_pooled();
-        if !is_plain || wanted[usize::from(!inst.ty.is_float())] || out.len() == out.capacity() {
-            return Some(index);
+        if !is_plain || wanted[view ^ 1] || out.len() == out.capacity() {
+            return position;
         }
         let mut copy = *inst;
         copy.args = inst.args.map(|arg| copies[arg.view_index()]);
-        copies[2 * index + usize::from(inst.ty.is_float())] = Value::new(out.len(), inst.ty);
+        copies[view] = Value::new(out.len(), inst.ty);
         out.push(copy);
     }
-    None
+    live.len()
 }
 
 /// The new index of a resource. One that was never declared stays out of range, for the verifier to report.
