@@ -283,7 +283,13 @@ fn mark_plain(insts: &[Inst], wanted: &mut [bool], range: Range<usize>) -> Optio
 /// Copies `live` instructions, up to the first that is structure, is pooled, names a resource or needs a cast, and
 /// counts them. Like [`mark_plain`] it calls nothing, so that its loop stays in registers.
 #[inline(never)]
-fn copy_plain(insts: &[Inst], wanted: &[bool], live: &[u32], copies: &mut [Value], out: &mut Vec<Inst>) -> usize {
+fn copy_plain(
+    insts: &[Inst],
+    wanted: &[bool],
+    live: &[u32],
+    copies: &mut [Value],
+    out: &mut Vec<Inst>,
+) -> usize {
     let (wanted, copies) = (&wanted[..2 * insts.len()], &mut copies[..2 * insts.len()]);
     for (position, index) in live.iter().map(|&index| index as usize).enumerate() {
         let inst = &insts[index];

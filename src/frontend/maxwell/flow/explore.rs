@@ -3,6 +3,8 @@
 //! A node stands for an address and a state of the stack, so the targets of `SYNC`, `BRK` and `RET` are known, and a
 //! subroutine gets nodes of its own for each call.
 
+use std::ops::Range;
+
 use bitvec::vec::BitVec;
 use hashbrown::HashMap;
 
@@ -14,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::frontend::maxwell::code::{
     Code, instruction_after, instruction_at, is_aligned, word_end, word_index,
 };
-use crate::frontend::maxwell::isa::{BUNDLE_SIZE, Opcode, Reg, Target, decode};
+use crate::frontend::maxwell::isa::{BUNDLE_SIZE, Opcode, Reg, Target};
 use crate::guest::GuestState;
 use crate::ir::ConstantAddress;
 use crate::limits::Limit;
@@ -53,15 +55,22 @@ pub struct Explorer {
 }
 
 impl Explorer {
-    /// Fills `graph`, and gives the address just past the furthest word that it depends on.
-    pub fn run(&mut self, graph: &mut Graph, code: &mut Code, guest: &mut dyn GuestState) -> Result<usize> {
-        graph.clear();
+    /// Fills the empty `graph`, and gives the address just past the furthest word that it depends on.
+    /// `first_end` is what [`first_end`] gives.
+    pub fn run(
+        &mut self,
+        graph: &mut Graph,
+        code: &mut Code,
+        guest: &mut dyn GuestState,
+        first_end: u32,
+    ) -> Result<usize> {
         self.stacks.clear();
         self.visits.clear();
         self.visit_at.clear();
         self.starts.clear();
 
-        let mut walk = Walk { memory: self, graph, code, guest, current: None, furthest: 0, work: 0 };
+        let mut walk =
+            Walk { memory: self, graph, code, guest, first_end, current: None, furthest: 0, work: 0 };
         walk.graph.entry = walk.node_at(instruction_at(0), Stack::EMPTY, Stack::EMPTY)?;
         let mut next = 0;
         while let Some(&visit) = walk.memory.visits.get(next) {
@@ -92,7 +101,7 @@ impl Explorer {
                 }
                 None => {}
             }
-            instructions += 3 * node.code.len() / BUNDLE_SIZE + 1;
+            instructions += count_instructions(&node.code);
             Limit::GuestInstructions.check(instructions)?;
         }
         Ok(())
@@ -107,11 +116,34 @@ impl Explorer {
     }
 }
 
+/// The address of the program's first word that is no plain instruction.
+pub fn first_end(code: &mut Code, guest: &mut dyn GuestState) -> Result<u32> {
+    let mut address = instruction_at(0);
+    loop {
+        code.fetch(guest, address)?;
+        address = match code.find(address..Limit::CodeSize.maximum() as u32, ends_node) {
+            Ok(found) => return Ok(found),
+            Err(next) => next,
+        };
+    }
+}
+
+#[inline]
+fn ends_node(word: u64) -> bool {
+    Opcode::of(word).is_none_or(Transfer::has_opcode)
+}
+
+/// The instructions in a range of code, about.
+pub fn count_instructions(code: &Range<u32>) -> usize {
+    3 * code.len() / BUNDLE_SIZE + 1
+}
+
 struct Walk<'a> {
     memory: &'a mut Explorer,
     graph: &'a mut Graph,
     code: &'a mut Code,
     guest: &'a mut dyn GuestState,
+    first_end: u32,
     /// The visit that is being expanded.
     current: Option<u32>,
     furthest: u32,
@@ -165,12 +197,14 @@ impl Walk<'_> {
     ///
     /// Each span of code remembers a node that runs through it, so that many entries to one stretch cost no more.
     fn scan(&mut self, node: NodeId, start: u32) -> Result<u32> {
+        if start <= self.first_end {
+            return Ok(self.first_end);
+        }
         let mut address = start;
         loop {
             self.code.fetch(self.guest, address)?;
             let span = address / SPAN_SIZE + 1;
-            let is_last = |word| Opcode::of(word).is_none_or(Transfer::has_opcode);
-            address = match self.code.find(address..span * SPAN_SIZE, is_last) {
+            address = match self.code.find(address..span * SPAN_SIZE, ends_node) {
                 Ok(found) => return Ok(found),
                 Err(next) => next,
             };
@@ -186,10 +220,7 @@ impl Walk<'_> {
     fn transfer_at(&mut self, address: u32) -> Result<Option<Transfer>> {
         let word = self.code.fetch(self.guest, address)?;
         self.furthest = self.furthest.max(address);
-        if !Opcode::of(word).is_some_and(Transfer::has_opcode) {
-            return Ok(None);
-        }
-        Ok(decode(word).ok().and_then(|instruction| Transfer::of(instruction, word)))
+        Ok(Transfer::of(word))
     }
 
     /// The instruction that the one at `address` names by `target`, with `displacement` added.

@@ -24,10 +24,12 @@ use self::irreducible::Dispatchers;
 use self::loops::Loops;
 use self::structure::Structurer;
 pub use self::structure::{Condition, Step};
+use self::transfer::Transfer;
 use self::tree::Tree;
-use super::code::Code;
+use super::code::{Code, instruction_at, word_end};
 use crate::error::Result;
 use crate::guest::GuestState;
+use crate::limits::Limit;
 
 /// A program's control flow.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +48,7 @@ pub struct Flow {
     dispatchers: Dispatchers,
     tree: Tree,
     structurer: Structurer,
+    straight: [Step; 2],
 }
 
 impl Flow {
@@ -56,8 +59,16 @@ impl Flow {
 
     /// Reads as much of `code` as can be reached, and structures it.
     pub fn analyze(&mut self, code: &mut Code, guest: &mut dyn GuestState) -> Result<Structured<'_>> {
-        let Self { graph, explorer, loops, dispatchers, tree, structurer } = self;
-        let code_end = explorer.run(graph, code, guest)?;
+        let Self { graph, explorer, loops, dispatchers, tree, structurer, straight } = self;
+        graph.clear();
+        let (start, end) = (instruction_at(0), explore::first_end(code, guest)?);
+        // Half of all shaders have no branch, and need no graph.
+        if Transfer::of(code.word(end)).is_some_and(|transfer| transfer.is_plain_exit()) {
+            Limit::GuestInstructions.check(explore::count_instructions(&(start..end)))?;
+            *straight = [Step::Code { start, end }, Step::Exit(end)];
+            return Ok(Structured { steps: straight, code_end: word_end(end) });
+        }
+        let code_end = explorer.run(graph, code, guest, end)?;
         loops.find(graph)?;
         if loops.is_irreducible() {
             dispatchers.add(graph, loops)?;

@@ -35,8 +35,9 @@ impl Condition {
 }
 
 /// One step of a structured program. The constructs are those of the IR; a jump with no condition always happens.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Step {
+    #[default]
     Nothing,
     /// The instructions from one address up to another.
     Code {

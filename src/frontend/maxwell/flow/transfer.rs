@@ -1,7 +1,7 @@
 //! What each flow instruction does, in the few terms that the graph needs.
 
 use super::stack::Token;
-use crate::frontend::maxwell::isa::{ConditionCode, Instruction, Opcode, Pred, Reg, Target, guard};
+use crate::frontend::maxwell::isa::{ConditionCode, Instruction, Opcode, Pred, Reg, Target, decode, guard};
 
 /// What a flow instruction does when its condition holds.
 #[derive(Clone, Copy, Debug)]
@@ -43,15 +43,15 @@ impl Transfer {
         IS_FLOW[opcode as usize]
     }
 
-    /// The meaning of `instruction`, which is `word` decoded, if it is a flow instruction.
+    /// The meaning of `word`, if it is a flow instruction.
     ///
     /// `.U` lets a warp skip code only if all of its threads may, which one thread can't tell from skipping it alone.
     /// `.LMT`, `.NOINC` and `.KEEPREFCOUNT` concern counters that only the guest's driver sees.
-    #[inline]
-    pub fn of(instruction: Instruction, word: u64) -> Option<Self> {
+    pub fn of(word: u64) -> Option<Self> {
+        Opcode::of(word).filter(|&opcode| Self::has_opcode(opcode))?;
         let guarded = |action, flags| Self { action, pred: guard(word), flags };
         let always = |action| Self { action, pred: Pred::TRUE, flags: ConditionCode::True };
-        Some(match instruction {
+        Some(match decode(word).ok()? {
             Instruction::Bra(i) => guarded(Action::Jump(i.target()), i.condition()),
             Instruction::Jmp(i) => guarded(Action::Jump(i.target()), i.condition()),
             Instruction::Brx(i) => guarded(Action::JumpIndexed(i.target(), i.a()), i.condition()),
@@ -76,6 +76,11 @@ impl Transfer {
 
     pub fn is_always(&self) -> bool {
         self.pred == Pred::TRUE && self.flags == ConditionCode::True
+    }
+
+    /// Whether it is an `EXIT` that always happens.
+    pub fn is_plain_exit(&self) -> bool {
+        matches!(self.action, Action::Pop(Token::Exit)) && self.is_always()
     }
 
     pub fn is_never(&self) -> bool {
