@@ -103,8 +103,9 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
         Load | Store | Atomic | CompareSwap => visit_memory(info, inst),
 
         Sample | Gather | TextureLod | Fetch | TextureSize | TextureLevels => {
-            info.bounds_lod |=
-                TextureOperands::from_slice(program.code().operands(inst)).min_lod != Value::NONE;
+            let code = program.code();
+            let TextureOperands { min_lod, offset, .. } = TextureOperands::from_slice(code.operands(inst));
+            info.bounds_lod |= min_lod != Value::NONE;
             if let Some(texture) = info.textures.get_mut(usize::from(inst.immediate::<TextureUse>().texture))
             {
                 let sampled = matches!(inst.opcode, Sample | Gather | TextureLod);
@@ -112,8 +113,6 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
                 if matches!(inst.opcode, Fetch | TextureSize) {
                     texture.usage |= Usage::TEXELS;
                 }
-                let code = program.code();
-                let offset = TextureOperands::from_slice(code.operands(inst)).offset;
                 if offset != Value::NONE && inst.opcode != Gather && !code.is_constant_vector(offset) {
                     texture.usage |= Usage::VARIABLE_OFFSET;
                 }
@@ -122,8 +121,7 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
         ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap => {
             let ImageUse { image, coherent, .. } = inst.immediate();
             if let Some(image) = info.images.get_mut(usize::from(image)) {
-                image.usage |=
-                    direction(inst.opcode) | if coherent { Usage::COHERENT } else { Usage::empty() };
+                image.usage |= access_usage(inst.opcode, coherent);
             }
         }
         _ => {}
@@ -147,12 +145,13 @@ fn read_constants(info: &mut Info, slot: u32, bytes: u32) {
     }
 }
 
-fn direction(opcode: Opcode) -> Usage {
-    match opcode {
+fn access_usage(opcode: Opcode, coherent: bool) -> Usage {
+    let direction = match opcode {
         Opcode::Load | Opcode::ImageLoad => Usage::READ,
         Opcode::Store | Opcode::ImageStore => Usage::WRITTEN,
         _ => Usage::READ | Usage::WRITTEN | Usage::ATOMIC,
-    }
+    };
+    if coherent { direction | Usage::COHERENT } else { direction }
 }
 
 fn visit_memory(info: &mut Info, inst: &Inst) {
@@ -175,7 +174,7 @@ fn visit_memory(info: &mut Info, inst: &Inst) {
             None => return,
         },
     };
-    *usage |= direction(inst.opcode) | size | if access.coherent { Usage::COHERENT } else { Usage::empty() };
+    *usage |= access_usage(inst.opcode, access.coherent) | size;
 }
 
 /// Fills in what follows from the rest.
