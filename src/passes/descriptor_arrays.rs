@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::Old;
+use super::outcome::Outcome;
 use crate::error::Result;
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
-use crate::ir::{Builder, ImageUse, ImmediateKind, Relation, Source, TextureUse, Type, Value, Variable};
+use crate::ir::{Builder, ImageUse, ImmediateKind, Relation, Source, TextureUse, Value};
 
 pub fn is_needed(info: &Info, host: &Host) -> bool {
     !host.has(Capabilities::NON_UNIFORM_INDEXING)
@@ -28,8 +29,7 @@ pub fn branch_to_elements(ir: &mut Builder, old: Old) -> Result<Value> {
     if index.is_constant() {
         return Ok(old.copy(ir));
     }
-    let lanes = if inst.ty == Type::VOID { 0 } else { inst.ty.lanes() as u32 };
-    let result = if lanes > 0 { ir.variables(inst.ty.scalar(), lanes as usize) } else { Variable::default() };
+    let result = Outcome::declare(ir, inst.ty);
     let mut operands = SmallVec::<[Value; 9]>::from_slice(old.operands);
     for element in 0..count {
         operands[0] = ir.u32(element);
@@ -37,13 +37,9 @@ pub fn branch_to_elements(ir: &mut Builder, old: Old) -> Result<Value> {
         let is_chosen = ir.ucompare(relation, index, operands[0]);
         ir.begin_if(is_chosen);
         let value = ir.instruction(inst.opcode, inst.ty, inst.imm, &operands);
-        for lane in 0..lanes {
-            let component = ir.extract(value, lane);
-            ir.set(result.plus(lane), component);
-        }
+        result.set(ir, value);
         ir.end_if();
         ir.status()?;
     }
-    let components: SmallVec<[Value; 4]> = (0..lanes).map(|lane| ir.get(result.plus(lane))).collect();
-    Ok(if lanes == 0 { Value::NONE } else { ir.construct(&components) })
+    Ok(result.get(ir))
 }

@@ -13,6 +13,7 @@ mod indexed_attributes;
 mod interlock;
 mod lockstep;
 mod merge;
+mod outcome;
 mod pipeline;
 mod rewrite;
 mod texel_offsets;

@@ -6,9 +6,9 @@ use super::trace::without_offsets;
 use super::{Tracer, bound_base, global_operand};
 use crate::error::{Error, Result};
 use crate::ir::{
-    Access, Builder, Code, ConstantAddress, Immediate, Opcode, Program, StorageBuffer, Type, Value, Variable,
-    expr,
+    Access, Builder, Code, ConstantAddress, Immediate, Opcode, Program, StorageBuffer, Type, Value, expr,
 };
+use crate::passes::outcome::Outcome;
 use crate::passes::rewrite::{Old, Rewrite};
 
 /// Added to the distance from a buffer whose size says that the address is past its end. No buffer is as large.
@@ -80,23 +80,18 @@ impl Rewrite for Search<'_> {
         let choice = evident.unwrap_or_else(|| nearest(ir, candidates, address));
 
         let ty = old.inst.ty;
-        let lanes = if ty == Type::VOID { 0 } else { ty.lanes() as u32 };
-        let result = if lanes == 0 { Variable::default() } else { ir.variables(ty.scalar(), ty.lanes()) };
+        let result = Outcome::declare(ir, ty);
         let mut operands = SmallVec::<[Value; 3]>::from_slice(old.operands);
         for &buffer in candidates {
             expr!(ir, begin_if(equal(choice, u32({ buffer.descriptor.pack() }))));
             operands[position] = expr!(ir, isub({ address[0] }, { bound_base(ir, buffer) }));
             let access = Access { space: ir.storage_buffer(buffer), ..old.inst.immediate() };
             let value = ir.instruction(old.inst.opcode, ty, access.pack(), &operands);
-            for lane in 0..lanes {
-                let component = ir.extract(value, lane);
-                ir.set(result.plus(lane), component);
-            }
+            result.set(ir, value);
             ir.end_if();
         }
         ir.status()?;
-        let components: SmallVec<[Value; 4]> = (0..lanes).map(|lane| ir.get(result.plus(lane))).collect();
-        Ok(if lanes == 0 { Value::NONE } else { ir.construct(&components) })
+        Ok(result.get(ir))
     }
 }
 
