@@ -8,11 +8,10 @@ use crate::passes::{Old, Rewrite};
 
 const SUBWORDS: Usage = Usage::BYTES.union(Usage::SHORTS);
 
-/// For each kind of memory, the narrow widths that the host has no access of.
+/// For shared memory and storage buffers, the narrow widths that the host has no access of.
 pub struct Widen {
     shared: Usage,
     storage: Usage,
-    global: Usage,
 }
 
 impl Widen {
@@ -29,12 +28,11 @@ impl Widen {
         let pass = Self {
             shared: if host.has_shared_layout() { Usage::empty() } else { SUBWORDS },
             storage: if host.has(Capabilities::ALIASED_DESCRIPTORS) { missing } else { SUBWORDS },
-            global: missing,
         };
         let needed = info.local_memory
             | info.shared_memory & pass.shared
             | storage & pass.storage
-            | info.global_memory & pass.global;
+            | info.global_memory;
         needed.intersects(SUBWORDS).then_some(pass)
     }
 }
@@ -48,10 +46,10 @@ impl Rewrite for Widen {
             _ => return Ok(old.copy(ir)),
         };
         let missing = match access.space {
-            Space::Local => SUBWORDS,
+            // SPIR-V casts an address to a pointer to narrow integers only with arithmetic on those.
+            Space::Local | Space::Global => SUBWORDS,
             Space::Shared => self.shared,
             Space::Storage(_) => self.storage,
-            Space::Global => self.global,
         };
         if !missing.contains(usage) {
             return Ok(old.copy(ir));
