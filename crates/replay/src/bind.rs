@@ -8,8 +8,9 @@ use ash::vk;
 use reglaze::ir::{self, Source, Stage, StorageBuffer};
 use reglaze::{BindingTable, Host, Info, Resource};
 
-use crate::machine::{Machine, TEXTURE_BITS};
-use crate::resources::{Memory, Shape, Texture, new_sampler};
+use crate::machine::{Machine, sampler_index, texture_index};
+use crate::memory::Memory;
+use crate::textures::{Shape, Texture, new_sampler};
 use crate::vulkan::{Bound, Buffer, Descriptor, Device, Sampler, Slot, View};
 
 /// Vulkan's name for a stage.
@@ -46,13 +47,11 @@ pub struct Binder<'a> {
     pub textures: &'a BTreeMap<u32, Texture>,
     pub draw_values: &'a [u8],
     pub info: &'a Info,
-    /// Stand-ins for missing textures, which must outlive their views.
-    pub blanks: &'a mut Vec<Texture>,
 }
 
-impl<'a> Binder<'a> {
+impl Binder<'_> {
     /// Adds every entry of `table` to `bound`.
-    pub fn bind(&mut self, table: &BindingTable, bound: &mut Bound) -> Result<()> {
+    pub fn bind(&self, table: &BindingTable, bound: &mut Bound) -> Result<()> {
         for entry in &table.entries {
             let slot = Slot {
                 set: entry.binding.set,
@@ -75,7 +74,7 @@ impl<'a> Binder<'a> {
         Ok(())
     }
 
-    fn descriptor(&mut self, resource: Resource, element: u32) -> Result<Descriptor> {
+    fn descriptor(&self, resource: Resource, element: u32) -> Result<Descriptor> {
         let info = self.info;
         Ok(match resource {
             Resource::ConstantBuffer(slot) => {
@@ -103,10 +102,9 @@ impl<'a> Binder<'a> {
     }
 
     fn upload(&self, size: usize, contents: &[u8]) -> Result<Descriptor> {
-        // Constants are read a row of 16 bytes at a time.
-        let buffer = Buffer::new(self.device, size.next_multiple_of(16), contents)?;
+        let buffer = Buffer::in_rows(self.device, size, contents)?;
         let size = buffer.size() as u64;
-        Ok(Descriptor::Buffer(Rc::new(buffer), 0..size))
+        Ok(Descriptor::Buffer(buffer, 0..size))
     }
 
     fn storage_buffer(&self, buffer: StorageBuffer) -> Result<Descriptor> {
@@ -120,34 +118,29 @@ impl<'a> Binder<'a> {
         Ok(Descriptor::Buffer(Rc::clone(buffer), start..buffer.size() as u64))
     }
 
-    fn texture(&mut self, index: u16, element: u32) -> Result<View> {
+    fn texture(&self, index: u16, element: u32) -> Result<View> {
         let ir::Texture { source, ty, component, depth_compare } =
             self.info.textures[usize::from(index)].resource;
         self.view(&source, element, Shape { ty, component, format: None, depth: depth_compare })
     }
 
-    fn sampler(&self, index: u16, element: u32) -> Result<Rc<Sampler>> {
+    fn sampler(&self, index: u16, element: u32) -> Result<Sampler> {
         let texture = self.info.textures[usize::from(index)].resource;
-        let found = self.find(&texture.source, element, |handle| handle >> TEXTURE_BITS);
+        let found = self.find(&texture.source, element, sampler_index);
         new_sampler(self.device, found.map(|found| found.sampler).unwrap_or_default(), texture.depth_compare)
     }
 
-    fn view(&mut self, source: &Source, element: u32, shape: Shape) -> Result<View> {
-        let found = self.find(source, element, |handle| handle % (1 << TEXTURE_BITS));
+    fn view(&self, source: &Source, element: u32, shape: Shape) -> Result<View> {
+        let found = self.find(source, element, texture_index);
         match found.map(|texture| texture.view(shape)) {
             Some(view) if view.is_ok() || matches!(source, Source::Single(_)) => view,
             // An array or a pool also spans handles that are unset, or meant for other instructions.
-            _ => {
-                let blank = Texture::blank(self.device, shape)?;
-                let view = blank.view(shape);
-                self.blanks.push(blank);
-                view
-            }
+            _ => Texture::blank(self.device, shape)?.view(shape),
         }
     }
 
     /// The texture for one element of a binding. `pool_index` is the part of a handle that indexes a pool.
-    fn find(&self, source: &Source, element: u32, pool_index: fn(u32) -> u32) -> Option<&'a Texture> {
+    fn find(&self, source: &Source, element: u32, pool_index: fn(u32) -> u32) -> Option<&Texture> {
         let word = |address| self.machine.constant_word(self.info.stage, address);
         let in_pool = || self.textures.keys().copied().find(|&handle| pool_index(handle) == element);
         let handle = source.handle(element, word).or_else(in_pool)?;

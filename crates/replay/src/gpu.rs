@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use reglaze::{Approximations, Host, Target};
+use reglaze::{Approximations, Capabilities, Host, Target};
 
 use crate::vulkan::{Adapter, Device};
 
@@ -25,7 +25,8 @@ impl Gpu {
     pub fn open(wanted: &Host, validate: bool) -> Result<Self> {
         let device = Self::describe()?;
         let mut host = *wanted;
-        host.capabilities &= device.capabilities;
+        // No description has device addresses: whoever asks for them promises to use `Renderer::allocate_memory`.
+        host.capabilities &= device.capabilities | Capabilities::DEVICE_ADDRESSES;
         host.quirks |= device.quirks;
         host.min_subgroup_size = device.min_subgroup_size;
         host.max_subgroup_size = device.max_subgroup_size;

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use reglaze::Compiler;
 use reglaze::interpreter::{self, Memory};
-use reglaze::ir::Stage;
-use reglaze::{Compiler, Shader};
+use reglaze::ir::{Program, Stage};
 
 use crate::Machine;
 use crate::case::{Case, Step};
+use crate::machine::region;
 
 /// The guest's state with its memory, for the interpreter. It has warps of 32, and no textures.
 #[derive(Default)]
@@ -28,8 +29,7 @@ impl Interpreter {
 
     /// Creates a region of guest memory that begins with `data`, in place of any that it overlaps.
     pub fn map_memory(&mut self, address: u64, size: u32, data: &[u8]) -> Result<()> {
-        ensure!(data.len() <= size as usize, "{} bytes do not fit a region of {size}", data.len());
-        let end = address.checked_add(size.into()).context("the region leaves the address space")?;
+        let end = region(address, size, data)?.end;
         let mut bytes = data.to_vec();
         bytes.resize(size as usize, 0);
         let regions = &mut self.state.memory;
@@ -45,22 +45,25 @@ impl Interpreter {
         bytes.with_context(|| format!("no memory is at {address:#x}"))
     }
 
-    /// Runs the compute shader, and returns its translation.
-    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<Shader> {
+    /// Runs the compute shader.
+    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
         let shader = self.machine.translate(&mut Compiler::new(), Stage::Compute);
-        let shader = shader.context("reglaze refuses the Compute shader")?;
+        self.run(shader.context("reglaze refuses the Compute shader")?.program(), groups)
+    }
+
+    /// Runs `program` in the compute shader's place.
+    pub fn run(&mut self, program: &Program, groups: [u32; 3]) -> Result<()> {
         for (slot, buffer) in (0..).zip(&mut self.state.constants) {
             *buffer = self.machine.constants(Stage::Compute, slot).to_vec();
         }
-        self.state.dispatch(shader.program(), groups)?;
-        Ok(shader)
+        Ok(self.state.dispatch(program, groups)?)
     }
 
     fn step(&mut self, step: &Step) -> Result<()> {
         match step {
             Step::Constants { .. } | Step::Texture(_) => self.machine.apply(step),
             Step::Memory { address, size, hex } => self.map_memory(*address, *size, &hex.0),
-            Step::Dispatch { groups } => self.dispatch(*groups).map(drop),
+            Step::Dispatch { groups } => self.dispatch(*groups),
             Step::ExpectMemory(expected) => expected.check(self.read_memory(expected.address)?),
             Step::Clear { .. } | Step::Draw(_) | Step::ExpectPixels(_) | Step::ExpectTexture { .. } => {
                 bail!("the interpreter has no targets or textures")

@@ -18,9 +18,10 @@ mod expect;
 mod gpu;
 mod interpret;
 mod machine;
+mod memory;
 mod renderer;
 mod replay;
-mod resources;
+mod textures;
 mod vulkan;
 
 pub use expect::Picture;

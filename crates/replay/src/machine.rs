@@ -1,6 +1,7 @@
 //! The emulated machine's state, and the answers that reglaze gets from it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -10,10 +11,26 @@ use reglaze::ir::{
 };
 use reglaze::{Compiler, GuestState, Launch, PipelineState, PoolSizes, Shader, TextureState};
 
-use crate::case::{self, Case, Format, StageName, Step, TextureKind};
+use crate::case::{Case, Format, StageName, Step, TextureKind};
 
 /// The bits of a handle that pick a texture. The rest pick a sampler.
-pub const TEXTURE_BITS: u32 = 20;
+const TEXTURE_BITS: u32 = 20;
+
+/// The element of the texture pool that a handle names.
+pub fn texture_index(handle: u32) -> u32 {
+    handle % (1 << TEXTURE_BITS)
+}
+
+/// The element of the sampler pool that a handle names.
+pub fn sampler_index(handle: u32) -> u32 {
+    handle >> TEXTURE_BITS
+}
+
+/// The addresses of a region of guest memory that has `size` bytes and begins with `data`.
+pub fn region(start: u64, size: u32, data: &[u8]) -> Result<Range<u64>> {
+    ensure!(data.len() <= size as usize, "{} bytes do not fit a region of {size}", data.len());
+    Ok(start..start.checked_add(size.into()).context("the region leaves the address space")?)
+}
 
 /// The guest's registers and constants: all that a compilation can depend on.
 #[derive(Clone, Default)]
@@ -79,7 +96,9 @@ impl Machine {
             Step::Constants { stage, slot, offset, hex } => {
                 self.write_constants((*stage).into(), *slot, *offset, &hex.0)?
             }
-            Step::Texture(texture) => self.describe_texture(texture),
+            Step::Texture(texture) => {
+                self.describe_texture(texture.handle, texture.kind.into(), texture.format)
+            }
             Step::Draw(draw) => draw.describe(&mut self.state),
             _ => {}
         }
@@ -108,11 +127,11 @@ impl Machine {
         bytes.and_then(<[u8]>::first_chunk).copied().map_or(0, u32::from_le_bytes)
     }
 
-    /// Notes what a texture's descriptor says.
-    pub fn describe_texture(&mut self, texture: &case::Texture) {
-        let (component, format) = (texture.format.component(), texture.format.storage_format());
-        self.textures
-            .insert(texture.handle, TextureState { ty: Some(texture.kind.into()), component, format });
+    /// Notes what the descriptor of a texture says.
+    pub fn describe_texture(&mut self, handle: u32, ty: TextureType, format: Format) {
+        let state =
+            TextureState { ty: Some(ty), component: format.component(), format: format.storage_format() };
+        self.textures.insert(handle, state);
     }
 
     /// Translates the shader that is bound to `stage`.
@@ -203,11 +222,7 @@ impl GuestState for Guest<'_> {
     fn pool_sizes(&mut self) -> PoolSizes {
         let length =
             |index: fn(u32) -> u32| self.machine.textures.keys().map(|&h| index(h) + 1).max().unwrap_or(1);
-        PoolSizes {
-            textures: length(|h| h % (1 << TEXTURE_BITS)),
-            samplers: length(|h| h >> TEXTURE_BITS),
-            ..PoolSizes::default()
-        }
+        PoolSizes { textures: length(texture_index), samplers: length(sampler_index), ..PoolSizes::default() }
     }
 
     fn launch(&mut self) -> Launch {

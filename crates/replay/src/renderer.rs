@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use ash::vk;
@@ -10,7 +11,8 @@ use reglaze::{Bindings, Capabilities, Compiler, Module, ScaleFlag, SequentialBin
 
 use crate::bind::{Binder, stage_flag};
 use crate::case::{self, Draw, Format, Topology};
-use crate::resources::{Memory, Texture, new_image};
+use crate::memory::Memory;
+use crate::textures::{Texture, new_target};
 use crate::vulkan::{
     Bound, Buffer, DrawCall, Image, Pipeline, PipelineDescription, RasterState, ShaderModule,
 };
@@ -44,8 +46,8 @@ pub struct Renderer {
     memory: Memory,
     textures: BTreeMap<u32, Texture>,
     /// The colour targets, then any depth target.
-    targets: Vec<Image>,
-    feedback: Vec<Buffer>,
+    targets: Vec<Rc<Image>>,
+    feedback: Vec<Rc<Buffer>>,
 }
 
 impl Renderer {
@@ -76,7 +78,7 @@ impl Renderer {
         ensure!(self.machine.shaders.contains_key(&Stage::Compute), "a dispatch needs a compute shader");
         self.compile(|stage| stage == Stage::Compute)?;
         self.update_scale_flags()?;
-        let (description, bound, _blanks) = self.bind(None)?;
+        let (description, bound) = self.bind(None)?;
         self.pipelines.get(&self.gpu, description)?.dispatch(&bound, groups)
     }
 
@@ -107,7 +109,7 @@ impl Renderer {
         let vertex_buffers = buffers.collect::<Result<Vec<_>>>()?;
 
         let raster = self.raster_state(draw, layouts);
-        let (description, bound, _blanks) = self.bind(Some(raster))?;
+        let (description, bound) = self.bind(Some(raster))?;
         let call = DrawCall {
             targets: &self.targets,
             vertex_buffers: &vertex_buffers,
@@ -142,11 +144,11 @@ impl Renderer {
         Ok(())
     }
 
-    /// Finds what the compiled stages read. The textures in the result stand in for missing ones.
-    fn bind(&self, raster: Option<RasterState>) -> Result<(PipelineDescription, Bound, Vec<Texture>)> {
-        let (mut modules, mut bound, mut blanks) = (Vec::new(), Bound::default(), Vec::new());
+    /// Finds what the compiled stages read.
+    fn bind(&self, raster: Option<RasterState>) -> Result<(PipelineDescription, Bound)> {
+        let (mut modules, mut bound) = (Vec::new(), Bound::default());
         for CompiledStage { module, spirv } in &self.compiled {
-            let mut binder = Binder {
+            let binder = Binder {
                 device: &self.gpu.device,
                 host: self.gpu.host(),
                 machine: &self.machine,
@@ -154,14 +156,13 @@ impl Renderer {
                 textures: &self.textures,
                 draw_values: bytemuck::cast_slice(&self.draw_values),
                 info: &module.info,
-                blanks: &mut blanks,
             };
             binder.bind(&module.bindings, &mut bound).with_context(|| format!("{:?}", module.info.stage))?;
             modules.push(ShaderModule { stage: stage_flag(module.info.stage), words: spirv.clone() });
         }
         let slots = bound.descriptors.iter().map(|&(slot, _)| slot).collect();
         let push_constant_size = bound.push_constants.len() as u32;
-        Ok((PipelineDescription { modules, slots, push_constant_size, raster }, bound, blanks))
+        Ok((PipelineDescription { modules, slots, push_constant_size, raster }, bound))
     }
 
     fn update_draw_values(&mut self, draw: &Draw) -> Result<()> {
@@ -204,9 +205,10 @@ impl Renderer {
     fn raster_state(&self, draw: &Draw, attributes: Vec<(u32, vk::Format, u32)>) -> RasterState {
         let state = &self.machine.state;
         let written = self.compiled.last().map(|stage| stage.module.info.stores_color).unwrap_or_default();
-        let formats = self.targets.iter().map(|target| target.description.format);
+        let color_targets =
+            self.targets.iter().map(|target| target.description).filter(|target| !target.is_depth());
         let masks = written.map(|components| vk::ColorComponentFlags::from_raw(components.into()));
-        let colors: Vec<_> = formats.filter(|&format| format != vk::Format::D32_SFLOAT).zip(masks).collect();
+        let colors: Vec<_> = color_targets.map(|target| target.format).zip(masks).collect();
         RasterState {
             attributes,
             topology: draw.topology.into(),
@@ -219,6 +221,7 @@ impl Renderer {
                 && self.gpu.host().has(Capabilities::NEGATIVE_DEPTH_RANGE),
             depth: colors.len() < self.targets.len(),
             colors,
+            samples: self.targets[0].description.samples,
             dual_source: state.dual_source_blend,
         }
     }
@@ -231,6 +234,13 @@ impl Renderer {
         self.memory.map(&self.gpu.device, address, size, data)
     }
 
+    /// Creates a region that holds `data` wherever the device puts it, and returns its address.
+    ///
+    /// A host with [`Capabilities::DEVICE_ADDRESSES`] can follow pointers only into such regions.
+    pub fn allocate_memory(&mut self, data: &[u8]) -> Result<u64> {
+        self.memory.allocate(&self.gpu.device, data)
+    }
+
     /// The bytes from `address` to the end of its region.
     pub fn read_memory(&self, address: u64) -> Result<Vec<u8>> {
         self.memory.read(address)
@@ -241,7 +251,20 @@ impl Renderer {
         let uploaded = Texture::new(&self.gpu.device, texture);
         self.textures
             .insert(texture.handle, uploaded.with_context(|| format!("texture {}", texture.handle))?);
-        self.machine.describe_texture(texture);
+        self.machine.describe_texture(texture.handle, texture.kind.into(), texture.format);
+        Ok(())
+    }
+
+    /// Makes a target, which has this format, the texture with this handle and type.
+    pub fn set_texture_to_target(
+        &mut self,
+        handle: u32,
+        ty: TextureType,
+        format: Format,
+        target: usize,
+    ) -> Result<()> {
+        self.textures.insert(handle, Texture::of_target(self.target(target)?));
+        self.machine.describe_texture(handle, ty, format);
         Ok(())
     }
 
@@ -251,9 +274,8 @@ impl Renderer {
     }
 
     /// Creates targets of zeros with this width, height and number of layers. A depth target comes last.
-    pub fn set_targets(&mut self, size: [u32; 3], formats: &[Format]) -> Result<()> {
-        let target =
-            |format: &Format| new_image(&self.gpu.device, TextureType::D2Array, format.vulkan(), size, 1);
+    pub fn set_targets(&mut self, size: [u32; 3], samples: u32, formats: &[Format]) -> Result<()> {
+        let target = |&format| new_target(&self.gpu.device, format, size, samples);
         self.targets = formats.iter().map(target).collect::<Result<_>>()?;
         for (ty, format) in self.machine.state.target_types.iter_mut().zip(formats) {
             *ty = format.component();
@@ -271,7 +293,7 @@ impl Renderer {
         self.target(target)?.read()
     }
 
-    fn target(&self, index: usize) -> Result<&Image> {
+    fn target(&self, index: usize) -> Result<&Rc<Image>> {
         self.targets.get(index).context("there is no target")
     }
 

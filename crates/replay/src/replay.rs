@@ -22,7 +22,7 @@ impl<'a> Replay<'a> {
     pub fn new(gpu: &Gpu, set: &Path, case: &'a Case) -> Result<Self> {
         let mut renderer = Renderer::new(gpu, Machine::for_case(set, case)?);
         if let Some(size) = case.target {
-            renderer.set_targets([size.width, size.height, 1], &[Format::Rgba8])?;
+            renderer.set_targets([size.width, size.height, 1], 1, &[Format::Rgba8])?;
         }
         Ok(Self { renderer, case, picture: None })
     }

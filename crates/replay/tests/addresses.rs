@@ -6,15 +6,11 @@ use reglaze::ir::Stage;
 use reglaze::{Capabilities, Compiler, GuestState, Host, Linkage, PipelineState, Shader, Usage};
 use reglaze_replay::Source;
 
-use crate::harness::{BUFFER, Compute, hosts, kernel, words};
+use crate::harness::{BUFFER, Compute, Job, descriptor, group, hosts, kernel, words};
 
 /// A second buffer. It crosses a multiple of 4 GiB, and starts at no multiple of a host's alignment.
 const OTHER: u64 = 0x2_ffff_ffe8;
 const OTHER_WORDS: [u32; 8] = [100, 101, 102, 103, 104, 105, 106, 107];
-
-fn descriptor(address: u64, size: u32) -> [u32; 3] {
-    [address as u32, (address >> 32) as u32, size]
-}
 
 /// Four threads that each run `body` to make an address in `R2`, add 1000 to the word there, and store the sum in the
 /// first buffer. `R0` is four times the thread's number, and `P0` holds in odd threads.
@@ -230,6 +226,30 @@ fn a_pointer_from_memory_is_searched_among_all_known_descriptors() {
     let mut host = Host::DESKTOP;
     host.capabilities |= Capabilities::DEVICE_ADDRESSES;
     assert_eq!(bound(&shader, &host), (vec![(0, 0x310)], true));
+}
+
+#[test]
+fn a_pointer_from_memory_is_followed_with_device_addresses() {
+    // Each thread copies a byte, a short, a word and a vector of its own row, and adds to a common word.
+    let body = "LDG.E.64 R8, [R20]; ISCADD R10.CC, R22, R8, 6; IADD.X R11, RZ, R9
+        LDG.E.128 R0, [R10+0x10]; STG.E.128 [R10+0x20], R0; LDG.E.S8 R4, [R10+0x13]; STG.E [R10+0x30], R4
+        LDG.E.U16 R4, [R10+0x16]; STG.E.U8 [R10+0x35], R4; STG.E.U16 [R10+0x3a], R4; RED.E.ADD [R8+0x4], R0";
+    let row = |thread: u32| [0x8000_0000 + thread, 0x1234_0000 + (thread << 16), 3, 4];
+    let before: Vec<_> = (0..4).flat_map(|thread| [[0; 4], row(thread), [0; 4], [!0; 4]]).flatten().collect();
+    let narrow = |thread: u32| [0xffff_ff80, 0xffff_34ff + (thread << 8), 0x1234_ffff + (thread << 16), !0];
+    let mut after: Vec<_> =
+        (0..4).flat_map(|thread| [[0; 4], row(thread), row(thread), narrow(thread)]).flatten().collect();
+    after[1] = (0..4).map(|thread| row(thread)[0]).fold(0, u32::wrapping_add);
+
+    for mut host in [Host::DESKTOP, Host::BASELINE] {
+        host.capabilities |= Capabilities::DEVICE_ADDRESSES;
+        let mut address = 0;
+        let renderer = group(4, body, &[]).constants(0, 0x318, &[8]).run_with(&host, |renderer| {
+            address = renderer.allocate_memory(bytemuck::cast_slice(&before))?;
+            renderer.map_memory(BUFFER, 8, &address.to_le_bytes())
+        });
+        assert_eq!(words(&renderer.read_memory(address).unwrap()), after);
+    }
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! Where Direct3D's conventions differ from the guest's, and what DXIL does differently in each shader model.
 
 use reglaze::Host;
-use reglaze_replay::Source;
 
-use crate::harness::{Compute, Scene, ir, pass_vertices};
+use crate::harness::{Compute, Scene, covering, pass_vertices, shader};
 
 /// Vulkan, to compare with, and the shader models that change what is emitted.
 fn hosts() -> impl Iterator<Item = Host> {
@@ -11,14 +10,11 @@ fn hosts() -> impl Iterator<Item = Host> {
     [Host::DESKTOP].into_iter().chain(models.iter().map(|&minor| Host::d3d12(minor)))
 }
 
-fn shader(text: &str) -> Source {
-    ir(&format!("stage {text}; return").replace(';', "\n"))
-}
-
 #[test]
 fn the_vertex_id_includes_its_base_and_the_instance_id_does_not() {
     let vertex = shader(
-        "vertex; %v: u32 = load_attribute [vertex_id]; %i: u32 = load_attribute [instance_id]
+        "vertex",
+"%v: u32 = load_attribute [vertex_id]; %i: u32 = load_attribute [instance_id]
         %base: u32 = system_value [base_instance]
         %right: bool = ucompare [equal] %v, 6; %x: f32 = select %right, 3.0, -1.0; store_attribute [position.x] %x
         %top: bool = ucompare [equal] %v, 7; %y: f32 = select %top, 3.0, -1.0; store_attribute [position.y] %y
@@ -27,7 +23,8 @@ fn the_vertex_id_includes_its_base_and_the_instance_id_does_not() {
         %b: f32 = unsigned_to_float %base; store_attribute [generic0.y] %b",
     );
     let fragment = shader(
-        "fragment; interpolation generic0.x flat; %a: f32 = load_attribute [generic0.x]; store_color [0] %a
+        "fragment",
+        "interpolation generic0.x flat; %a: f32 = load_attribute [generic0.x]; store_color [0] %a
         %b: f32 = load_attribute [generic0.y]; store_color [1] %b",
     );
     let mut scene = Scene::new([vertex, fragment]);
@@ -40,10 +37,11 @@ fn the_vertex_id_includes_its_base_and_the_instance_id_does_not() {
 #[test]
 fn the_fragment_position_has_the_guests_depth_and_the_reciprocal_of_w() {
     let fragment = shader(
-        "fragment; %z: f32 = load_attribute [position.z]; store_color [0] %z
+        "fragment",
+        "%z: f32 = load_attribute [position.z]; store_color [0] %z
         %w: f32 = load_attribute [position.w]; store_color [1] %w",
     );
-    let corners = [[-4.0, -4.0, -2.0, 4.0], [12.0, -4.0, -2.0, 4.0], [-4.0, 12.0, -2.0, 4.0]];
+    let corners = covering(-2.0, 4.0);
     let mut scene = Scene::new([pass_vertices(0), fragment]).attribute(0, &corners);
     scene.machine.state.negative_depth_range = true;
     for host in hosts() {
@@ -54,7 +52,8 @@ fn the_fragment_position_has_the_guests_depth_and_the_reciprocal_of_w() {
 #[test]
 fn a_demoted_invocation_is_a_helper_to_its_neighbour() {
     let fragment = shader(
-        "fragment; %x: f32 = load_attribute [position.x]; %left: bool = fcompare [less] %x, 1.0
+        "fragment",
+        "%x: f32 = load_attribute [position.x]; %left: bool = fcompare [less] %x, 1.0
         if %left; demote; end_if
         %helper: bool = is_helper; %flag: f32 = select %helper, 0.0, 8.0; %step: f32 = ddx_fine %flag
         store_color [0] %step; store_color [1] %flag",
@@ -69,7 +68,8 @@ fn a_demoted_invocation_is_a_helper_to_its_neighbour() {
 #[test]
 fn words_of_shared_memory_keep_apart_beside_atomics_of_64_bits() {
     let kernel = shader(
-        "compute; workgroup_size 8 1 1; shared_memory_size 48; storage0 = c0[0x310]
+        "compute",
+"workgroup_size 8 1 1; shared_memory_size 48; storage0 = c0[0x310]
         %id: u32 = system_value [flat_thread_id_in_group]; %at: u32 = shl %id, 2; %seed: u32 = load [storage0] %at
         store [shared] %at, %seed; %zeros: u32x4 = construct 0, 0, 0, 0; store [shared] 32, %zeros; barrier
         %wide: u64 = uconvert %seed; %a: u64 = atomic [shared] %wide, 32
@@ -90,7 +90,8 @@ fn words_of_shared_memory_keep_apart_beside_atomics_of_64_bits() {
 #[test]
 fn a_computed_offset_picks_each_word_of_a_constant_row() {
     let kernel = shader(
-        "compute; workgroup_size 8 1 1; storage0 = c0[0x310]
+        "compute",
+        "workgroup_size 8 1 1; storage0 = c0[0x310]
         %id: u32 = system_value [flat_thread_id_in_group]; %at: u32 = shl %id, 2
         %any: f32 = load_constant_indexed [3] %at
         %row: u32 = shl %id, 4; %third: u32 = iadd %row, 24; %known: f32 = load_constant_indexed [3] %third
@@ -107,7 +108,8 @@ fn a_computed_offset_picks_each_word_of_a_constant_row() {
 #[test]
 fn a_return_leaves_three_loops_and_their_values_outlast_it() {
     let kernel = shader(
-        "compute; workgroup_size 32 1 1; storage0 = c0[0x310]
+        "compute",
+"workgroup_size 32 1 1; storage0 = c0[0x310]
         %id: u32 = system_value [flat_thread_id_in_group]; %at: u32 = shl %id, 2
         loop; %a: u32 = loop_phi %id, %kept
             loop; %b: u32 = loop_phi %a, %sum

@@ -1,14 +1,14 @@
 //! The smallest use of each part of the harness.
 
-use crate::harness::{Compute, Scene, hosts, ir, pass_vertices};
+use crate::harness::{Compute, Job, Scene, hosts, ir, pass_vertices, pixels};
 
 #[test]
 #[cfg_attr(not(feature = "run-dxil"), ignore = "no test executes DXIL without `--features run-dxil`")]
 fn dxil_is_executed() {
     let scene = Scene::new([ir("stage fragment\nstore_color [0] 0.5\nreturn")]);
-    let renderer = scene.run_with(&reglaze::Host::D3D12, |_| Ok(()));
+    let renderer = scene.execute(&reglaze::Host::D3D12);
     assert!(renderer.compiled[1].module.to_bytes().starts_with(b"DXBC"));
-    assert_eq!(crate::harness::pixels(&renderer, 0)[0][0], 0.5);
+    assert_eq!(pixels(&renderer, 0)[0][0], 0.5);
 }
 
 #[test]

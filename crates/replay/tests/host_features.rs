@@ -2,24 +2,16 @@
 
 use reglaze::ir::Opcode;
 use reglaze::{Approximations, Capabilities, Error, Host, Quirks};
+use reglaze_replay::Source;
 use reglaze_replay::case::{Hex, MipFilter, TextureKind, Topology};
 
-use crate::harness::{BUFFER, Compute, Scene, hosts, ir, pass_vertices, pixels, targets, texture, words};
-
-fn with_quirks(quirks: Quirks) -> Vec<Host> {
-    let mut hosts = hosts();
-    hosts.iter_mut().for_each(|host| host.quirks = quirks);
-    hosts
-}
-
-fn without(missing: Capabilities) -> Vec<Host> {
-    let mut hosts = targets();
-    hosts.iter_mut().for_each(|host| host.capabilities -= missing);
-    [hosts, vec![Host::BASELINE]].concat()
-}
+use crate::harness::{
+    BUFFER, Compute, Job, Scene, covering, descriptor, hosts, hosts_with, hosts_without, ir, pass_vertices,
+    pixels, texture, words,
+};
 
 /// A group of 64 threads, each with its number in `%thread`.
-fn group(body: &str) -> reglaze_replay::Source {
+fn threads(body: &str) -> Source {
     ir(&format!(
         "stage compute
         workgroup_size 64 1 1
@@ -35,7 +27,7 @@ fn group(body: &str) -> reglaze_replay::Source {
 #[test]
 fn threads_keep_each_others_bytes_of_a_word() {
     // Each thread writes a byte, and then turns its neighbour's into a short further on.
-    let shader = group(
+    let shader = threads(
         "%byte: u32 = iadd %thread, 0x1c0
         store [shared byte] %thread, %byte
         store [storage0 byte] %thread, %byte
@@ -56,7 +48,8 @@ fn threads_keep_each_others_bytes_of_a_word() {
         .flat_map(|thread| if thread % 2 == 0 { [0xc1 + thread, 0xff] } else { [0xff, 0xbf + thread] });
     let expected = words(&bytes.chain(shorts).chain([7; 4]).collect::<Vec<u8>>());
     let compute = Compute::new(shader, &[0x0707_0707; 49]);
-    for host in [hosts(), without(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STORAGE16)].concat() {
+    for host in [hosts(), hosts_without(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STORAGE16)].concat()
+    {
         assert_eq!(compute.run(&host), expected);
     }
 }
@@ -66,16 +59,16 @@ const ATOMICS64: Capabilities = Capabilities::STORAGE_ATOMICS64.union(Capabiliti
 #[test]
 fn a_64_bit_sum_that_nothing_watches_is_split_exactly() {
     let compute =
-        Compute::new(group("%old: u64 = atomic [storage0] 0x1c0000001:u64, 0"), &[5, 9]).groups([4, 1, 1]);
+        Compute::new(threads("%old: u64 = atomic [storage0] 0x1c0000001:u64, 0"), &[5, 9]).groups([4, 1, 1]);
     let sum = (9 << 32 | 5) + 256 * 0x1_c000_0001_u64;
-    for host in without(ATOMICS64) {
+    for host in hosts_without(ATOMICS64) {
         assert_eq!(compute.run(&host), [sum as u32, (sum >> 32) as u32]);
     }
 }
 
 #[test]
 fn other_64_bit_atomics_are_split_only_if_the_caller_allows_it() {
-    let shader = group(
+    let shader = threads(
         "%is_first: bool = ucompare [equal] %thread, 0
         if %is_first
             %a: u64 = atomic [storage0 exchange] 0x200000001:u64, 0
@@ -89,8 +82,8 @@ fn other_64_bit_atomics_are_split_only_if_the_caller_allows_it() {
         end_if",
     );
     let compute = Compute::new(shader, &[0, 3, 4, 5, 0, 0]);
-    for mut host in without(ATOMICS64) {
-        let refusal = compute.try_run(&host, |_| Ok(())).err().expect("a refusal");
+    for mut host in hosts_without(ATOMICS64) {
+        let refusal = compute.refusal(&host);
         assert_eq!(refusal.downcast_ref(), Some(&Error::HostLacks("64-bit atomic operations")));
         host.approximations = Approximations::SPLIT_ATOMICS64;
         assert_eq!(compute.run(&host), [8, 7, u32::MAX - 1, u32::MAX, 5, 7]);
@@ -116,12 +109,7 @@ fn demoting_scene(rest: &str) -> Scene {
         store_color [0] %red
         return"
     ));
-    Scene::new([fragment]).constants(
-        reglaze::Stage::Fragment,
-        0,
-        0x310,
-        &[BUFFER as u32, (BUFFER >> 32) as u32, 8],
-    )
+    Scene::new([fragment]).constants(reglaze::Stage::Fragment, 0, 0x310, &descriptor(BUFFER, 8))
 }
 
 #[test]
@@ -130,7 +118,7 @@ fn a_demoted_fragment_helps_its_quad_but_stores_nothing() {
         %marked: f32 = select %is_helper, -4.0, %x
         %red: f32 = ddx_fine %marked";
     for (rest, reds) in [(helped, [0.0, 5.5, 0.0, 7.5]), ("%red: f32 = fneg %x", [0.0, -1.5, 0.0, -3.5])] {
-        for host in [hosts(), with_quirks(Quirks::LATE_DEMOTE)].concat() {
+        for host in [hosts(), hosts_with(Quirks::LATE_DEMOTE)].concat() {
             let renderer =
                 demoting_scene(rest).run_with(&host, |renderer| renderer.map_memory(BUFFER, 8, &[]));
             assert_eq!(pixels(&renderer, 0).iter().map(|pixel| pixel[0]).collect::<Vec<_>>(), reds.repeat(4));
@@ -163,7 +151,7 @@ fn a_lower_bound_on_the_level_needs_no_host_support() {
     let mut levels = texture(0, TextureKind::D2, [4, 4, 1], &[[10.0; 4]; 16]);
     levels.levels.extend([(11f32, 16), (12.0, 4)].map(|(red, count)| Hex(red.to_le_bytes().repeat(count))));
     levels.sampler.mip = MipFilter::Nearest;
-    for host in without(Capabilities::MIN_LOD) {
+    for host in hosts_without(Capabilities::MIN_LOD) {
         let renderer =
             Scene::new([fragment.clone()]).run_with(&host, |renderer| renderer.set_texture(&levels));
         assert_eq!(pixels(&renderer, 0), [[10.0, 11.0, 12.0, 12.0]; 16]);
@@ -189,7 +177,7 @@ fn a_biased_gather_rounds_its_coordinates_as_the_guest_does() {
     ));
     let row = texture(0, TextureKind::D2, [4, 1, 1], &[0.0, 1.0, 2.0, 3.0].map(|red| [red; 4]));
     for (quirks, left_texels) in [(Quirks::empty(), [1.0, 1.0]), (Quirks::GATHER_BIAS, [2.0, 1.0])] {
-        for host in with_quirks(quirks) {
+        for host in hosts_with(quirks) {
             let renderer =
                 Scene::new([fragment.clone()]).run_with(&host, |renderer| renderer.set_texture(&row));
             assert_eq!(pixels(&renderer, 0)[0][..2], left_texels);
@@ -200,7 +188,7 @@ fn a_biased_gather_rounds_its_coordinates_as_the_guest_does() {
 #[test]
 fn threads_that_have_left_still_come_to_each_barrier() {
     // The first 40 threads swap with their mirror images, after as many barriers as their number has eights.
-    let shader = group(
+    let shader = threads(
         "%is_idle: bool = ucompare [greater_equal] %thread, 40
         if %is_idle
             return
@@ -222,8 +210,8 @@ fn threads_that_have_left_still_come_to_each_barrier() {
     );
     let expected: Vec<u32> =
         (0..64).map(|thread| if thread < 40 { 39 - thread + thread / 8 * 8 } else { 0 }).collect();
-    for host in with_quirks(Quirks::DIVERGENT_BARRIER_HANGS) {
-        let renderer = Compute::new(shader.clone(), &[0; 64]).run_with(&host, |_| Ok(()));
+    for host in hosts_with(Quirks::DIVERGENT_BARRIER_HANGS) {
+        let renderer = Compute::new(shader.clone(), &[0; 64]).execute(&host);
         assert_eq!(words(&renderer.read_memory(BUFFER).unwrap()), expected);
         // The group votes on whether the loop goes on.
         assert!(renderer.compiled[0].module.info.uses(Opcode::Atomic));
@@ -232,7 +220,7 @@ fn threads_that_have_left_still_come_to_each_barrier() {
 
 #[test]
 fn checked_constant_reads_give_zero_past_the_end() {
-    let shader = group(
+    let shader = threads(
         "%place: u32 = shl %thread, 2
         %offset: u32 = load [storage0] %place
         %word: f32 = load_constant_indexed [3] %offset
@@ -240,8 +228,8 @@ fn checked_constant_reads_give_zero_past_the_end() {
         store [storage0] %place, %bits",
     );
     let compute = Compute::new(shader, &[4, 0x1_0004, 0xffff_fffc, 0].repeat(16)).constants(3, 0, &[7, 8]);
-    for host in with_quirks(Quirks::UNCHECKED_CONSTANT_READS) {
-        let renderer = compute.run_with(&host, |_| Ok(()));
+    for host in hosts_with(Quirks::UNCHECKED_CONSTANT_READS) {
+        let renderer = compute.execute(&host);
         assert_eq!(words(&renderer.read_memory(BUFFER).unwrap()), [8, 0, 0, 7].repeat(16));
         assert!(renderer.compiled[0].module.info.uses(Opcode::Select));
     }
@@ -257,13 +245,13 @@ fn clamps_and_facing_survive_their_workarounds() {
         store_color [0] %clamped
         store_color [1] %sign
         return");
-    let [a, b, c] = [[-1.0, -1.0, 0.0, 1.0], [3.0, -1.0, 0.0, 1.0], [-1.0, 3.0, 0.0, 1.0]];
+    let [a, b, c] = covering(0.0, 1.0);
     let mut facings = Vec::new();
     for (corners, x, clamped) in [([a, b, c], 3.0, 1.0), ([a, c, b], f32::NAN, 0.0)] {
         let scene = Scene::new([pass_vertices(1), fragment.clone()]).vertices(Topology::Triangles, &corners);
         let scene = scene.attribute(1, &[[x; 4]; 3]);
         let facing = scene.run(&Host::DESKTOP)[0][1];
-        for host in with_quirks(Quirks::BROKEN_CLAMP | Quirks::BROKEN_FRONT_FACING) {
+        for host in hosts_with(Quirks::BROKEN_CLAMP | Quirks::BROKEN_FRONT_FACING) {
             assert_eq!(scene.run(&host)[0][..2], [clamped, facing]);
         }
         facings.push(facing);
@@ -284,7 +272,7 @@ fn a_geometry_shader_needs_neither_streams_nor_a_loose_position() {
         text += "emit_vertex [0]\n";
     }
     let scene = Scene::new([ir(&(text + "return")), ir("stage fragment\nstore_color [0] 1.0\nreturn")]);
-    for mut host in without(Capabilities::GEOMETRY_STREAMS) {
+    for mut host in hosts_without(Capabilities::GEOMETRY_STREAMS) {
         host.quirks = Quirks::POSITION_IN_BLOCK;
         assert_eq!(scene.run(&host), [[1.0, 0.0, 0.0, 0.0]; 16]);
     }
@@ -292,7 +280,7 @@ fn a_geometry_shader_needs_neither_streams_nor_a_loose_position() {
 
 #[test]
 fn a_computed_constant_word_is_found_with_or_without_an_array_of_words() {
-    let shader = group(
+    let shader = threads(
         "%place: u32 = shl %thread, 2
         %offset: u32 = load [storage0] %place
         %word: f32 = load_constant_indexed [3] %offset

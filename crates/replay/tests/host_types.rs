@@ -4,7 +4,7 @@ use reglaze::ir::eval::{from_f64, to_f64};
 use reglaze::ir::{Access, Builder, Denormals, Layout, Opcode, Relation, Stage, SystemValue, Type, Value};
 use reglaze::{Approximations, Capabilities, Host};
 
-use crate::harness::{Compute, DESCRIPTOR, built, ir, targets};
+use crate::harness::{Compute, DESCRIPTOR, built, hosts_without, ir, xorshift};
 
 const U16: Type = Type::U16;
 const U32: Type = Type::U32;
@@ -28,13 +28,6 @@ fn operation(
     expected: impl Fn([u64; 3]) -> Option<u64> + 'static,
 ) -> Operation {
     Operation { opcode, result, imm: 0, expected: Box::new(expected) }
-}
-
-/// Each target without `missing`, and the host that has none of the optional types.
-fn hosts_without(missing: Capabilities) -> Vec<Host> {
-    let mut hosts = targets();
-    hosts.iter_mut().for_each(|host| host.capabilities -= missing);
-    [hosts, vec![Host::BASELINE]].concat()
 }
 
 fn load(ir: &mut Builder, ty: Type, access: Access, address: Value) -> Value {
@@ -111,13 +104,7 @@ fn check(hosts: &[Host], ty: Type, operations: &[Operation], rows: &[[u64; 3]], 
 
 /// Every pair of `edges`, and then seeded random rows, each word of which `shape` may change.
 fn rows(ty: Type, edges: &[u64], shape: impl Fn(u64, u64) -> u64) -> Vec<[u64; 3]> {
-    let mut state = 0x9e37_79b9_7f4a_7c15_u64;
-    let mut random = move || {
-        state ^= state << 13;
-        state ^= state >> 7;
-        state ^= state << 17;
-        state
-    };
+    let mut random = xorshift();
     let mut rows = Vec::new();
     for (a, b) in edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))) {
         rows.push([a, b, edges[random() as usize % edges.len()]]);

@@ -4,7 +4,10 @@ use reglaze::Domain;
 use reglaze_replay::case::Topology;
 use reglaze_testkit::Choices;
 
-use crate::harness::{BUFFER, DESCRIPTOR, Scene, ir, pass_vertices, targets, words};
+use crate::harness::{
+    BUFFER, COVER_DOMAIN, DESCRIPTOR, Job, Scene, WHOLE_LEVELS, descriptor, pass_vertices, pixels, shader,
+    targets, words,
+};
 
 const INPUTS: [f32; 3] = [2.0, 30.0, 500.0];
 
@@ -16,31 +19,26 @@ fn patch(body: &str) -> Scene {
 
 /// As [`patch`], with the `%d` of `reader` as the colour's last component.
 fn patch_read_by(body: &str, reader: &str) -> Scene {
-    let levels = ["outer0", "outer1", "outer2", "outer3", "inner0", "inner1"];
     let control = format!(
-        "stage tess_control; output_vertices 3; local_memory_size 16; storage0 = c0[0x310]
+        " output_vertices 3; local_memory_size 16; storage0 = c0[0x310]
         inputs generic1.x; outputs generic0.x, generic2.y; patches 1
         %id: u32 = system_value [invocation_id]; %in: f32 = load_attribute [generic1.x] %id
         %last: bool = ucompare [equal] %id, 2; %plus: u32 = iadd %id, 1; %next: u32 = select %last, 0, %plus
-        {}; {body}; return",
-        levels.map(|level| format!("store_patch [tess_level_{level}] 1.0")).join(";")
+        {WHOLE_LEVELS} {body}"
     );
     let evaluation = format!(
-        "stage tess_eval
-        %u: f32 = load_attribute [tess_coord.x]; %x: f32 = ffma %u, 2.0, -1.0; store_attribute [position.x] %x
-        %v: f32 = load_attribute [tess_coord.y]; %y: f32 = ffma %v, 2.0, -1.0; store_attribute [position.y] %y
-        store_attribute [position.z] 0.0; store_attribute [position.w] 1.0
+        "{COVER_DOMAIN}
         %a: f32 = load_attribute [generic0.x] 0; store_attribute [generic0.x] %a
         %b: f32 = load_attribute [generic0.x] 1; store_attribute [generic0.y] %b
         %c: f32 = load_attribute [generic0.x] 2; store_attribute [generic0.z] %c
-        {reader}; store_attribute [generic0.w] %d; return"
+        {reader}; store_attribute [generic0.w] %d"
     );
     let copies = ["x", "y", "z", "w"].into_iter().zip(0..).map(|(letter, slot)| {
         format!("%{letter}: f32 = load_attribute [generic0.{letter}]; store_color [{slot}] %{letter};")
     });
-    let fragment =
-        format!("stage fragment; interpolation generic0.x flat; {} return", copies.collect::<String>());
-    let shaders = [&control, &evaluation, &fragment].map(|text| ir(&text.replace(';', "\n")));
+    let fragment = format!("interpolation generic0.x flat; {}", copies.collect::<String>());
+    let shaders =
+        [shader("tess_control", &control), shader("tess_eval", &evaluation), shader("fragment", &fragment)];
     let mut scene = Scene::new([pass_vertices(1)].into_iter().chain(shaders))
         .vertices(Topology::Patches, &[[0.0; 4]; 3])
         .attribute(1, &INPUTS.map(|input| [input; 4]));
@@ -154,13 +152,16 @@ fn each_invocation_writes_memory_once() {
             [b, c, a, 1.0],
         ),
     ] {
-        let descriptor = [BUFFER as u32, (BUFFER >> 32) as u32, 4];
         let scene = patch(&format!("{count}; {body}"));
-        let scene =
-            scene.constants(reglaze::Stage::TessControl, 0, DESCRIPTOR.descriptor.offset, &descriptor);
+        let scene = scene.constants(
+            reglaze::Stage::TessControl,
+            0,
+            DESCRIPTOR.descriptor.offset,
+            &descriptor(BUFFER, 4),
+        );
         for host in targets() {
             let renderer = scene.run_with(&host, |renderer| renderer.map_memory(BUFFER, 4, &[]));
-            assert_eq!(crate::harness::pixels(&renderer, 0), [expected; 16]);
+            assert_eq!(pixels(&renderer, 0), [expected; 16]);
             assert_eq!(words(&renderer.read_memory(BUFFER).unwrap())[0], 1 + 2 + 4);
         }
     }

@@ -2,31 +2,16 @@
 
 use reglaze::ir::Stage;
 use reglaze::{Compiler, Error};
-use reglaze_replay::Source;
 
-use crate::harness::{BUFFER, Compute, Lanes, hosts, ir, kernel};
-
-/// Leaves the buffer's address in `R20`, the thread's number in `R22`, and the address of its word in `R24`.
-pub const PROLOGUE: &str = "MOV R20, c[0x0][0x310]; MOV R21, c[0x0][0x314]; S2R R22, SR_TID.X
-    ISCADD R24.CC, R22, c[0x0][0x310], 2; IADD.X R25, RZ, c[0x0][0x314]\n";
-
-/// A group of `threads` that runs `body` after the [`PROLOGUE`].
-pub fn program(threads: u32, body: &str, memory: &[u32]) -> Compute {
-    let mut shader = kernel(threads, &format!("{PROLOGUE}{body}\nEXIT"));
-    if let Source::Guest(program) = &mut shader {
-        // Reductions and exchanges need some of the smallest host's 16 KiB.
-        program.launch.shared_memory_size = 0x400;
-    }
-    Compute::new(shader, memory)
-}
+use crate::harness::{BUFFER, Compute, Lanes, group, hosts, ir, words};
 
 /// The buffer after a run in the interpreter and on each host.
-pub fn results(compute: &Compute) -> Vec<Vec<u32>> {
+fn results(compute: &Compute) -> Vec<Vec<u32>> {
     hosts().iter().map(|host| compute.run(host)).chain([compute.interpret()]).collect()
 }
 
 #[track_caller]
-pub fn expect(compute: &Compute, expected: &[u32]) {
+fn expect(compute: &Compute, expected: &[u32]) {
     results(compute).iter().for_each(|result| assert_eq!(result, expected));
 }
 
@@ -69,7 +54,7 @@ fn narrow_loads_extend_in_every_space() {
             body += &format!("{load}.{size} R4, [R10+{offset}]; STG.E [R20+{}], R4\n", 32 + 4 * position);
         }
         let expected = accesses.map(|(size, offset)| narrow(size, offset));
-        for result in results(&program(1, &body, &[&PATTERN[..], &[0; 12]].concat())) {
+        for result in results(&group(1, &body, &[&PATTERN[..], &[0; 12]].concat())) {
             assert_eq!(result[8..], expected, "{load} after {address}");
         }
     }
@@ -83,7 +68,7 @@ fn narrow_stores_leave_their_neighbours_in_every_space() {
             {store}.U8 [R10+0x1], R4; {store}.S16 [R10+0x6], R4; {store}.64 [R10+0x8], RZ
             {load}.64 R0, [R10]; {load}.64 R2, [R10+0x8]; STG.E.128 [R20], R0"
         );
-        for result in results(&program(1, &body, &[PATTERN, [0; 4]].concat())) {
+        for result in results(&group(1, &body, &[PATTERN, [0; 4]].concat())) {
             assert_eq!(result[..4], [0x8071_dd63, 0xccdd_0196, 0, 0], "{store} after {address}");
         }
     }
@@ -94,13 +79,13 @@ fn threads_store_the_bytes_of_one_word_side_by_side() {
     let body = "IADD R0, R22, 0x40; STS.U8 [R22], R0; IADD R2.CC, R20, R22; IADD.X R3, R21, RZ
         BAR.SYNC 0x0; LOP.XOR R4, R22, 0x3f; LDS.U8 R4, [R4]; STG.E.U8 [R2], R4";
     let bytes: Vec<u8> = (0x40..0x80).rev().collect();
-    expect(&program(64, body, &[0; 16]), &crate::harness::words(&bytes));
+    expect(&group(64, body, &[0; 16]), &words(&bytes));
 }
 
 #[test]
 fn a_wide_store_of_the_zero_register_is_all_zeros() {
     let body = "MOV32I R0, 0x7; MOV R1, R0; MOV R2, R0; STG.E.128 [R20], RZ; STG.E.64 [R20+0x18], RZ";
-    expect(&program(1, body, &[9; 8]), &[0, 0, 0, 0, 9, 9, 0, 0]);
+    expect(&group(1, body, &[9; 8]), &[0, 0, 0, 0, 9, 9, 0, 0]);
 }
 
 #[test]
@@ -108,7 +93,7 @@ fn offsets_are_signed_bytes() {
     let body = "IADD R0.CC, R20, 0x10; IADD.X R1, R21, RZ; IADD R2, R22, 0x40; LDG.E R4, [R0+-0xc]
         STL [R2+-0x8], R4; LDL R5, [0x38]; STS [R2+-0x3c], R5; LDS R6, [0x4]; STG.E [R0+-0x10], R6
         LDC R7, c[0x3][R2+-0x38]; STG.E [R0+-0x8], R7; RED.E.ADD [R0+-0x4], R7";
-    expect(&program(1, body, &[0, 11, 0, 1]).constants(3, 8, &[22]), &[11, 11, 22, 23]);
+    expect(&group(1, body, &[0, 11, 0, 1]).constants(3, 8, &[22]), &[11, 11, 22, 23]);
 }
 
 #[test]
@@ -255,7 +240,7 @@ fn float_atomics_flush_denormals() {
 fn contended_atomics_lose_nothing_and_write_although_their_result_is_dropped() {
     let body = "MOV32I R0, 0x3f000000; ATOM.E.ADD.F32.FTZ.RN RZ, [R20], R0; MOV32I R0, 0x63
         ATOM.E.INC RZ, [R20+0x4], R0; RED.E.DEC [R20+0x8], R0; ATOM.E.ADD RZ, [R20+0xc], R22";
-    let compute = program(64, body, &[0; 4]).groups([4, 1, 1]);
+    let compute = group(64, body, &[0; 4]).groups([4, 1, 1]);
     expect(&compute, &[128f32.to_bits(), 256 % 100, 300 - 256, 4 * (0..64).sum::<u32>()]);
 }
 
@@ -283,7 +268,7 @@ fn barriers_reduce_over_the_group() {
         BAR.RED.AND 0x0, P0; B2R.RESULT RZ, P1; BAR.RED.AND 0x0, PT; B2R.RESULT RZ, P2
         BAR.RED.OR 0x0, P0; B2R.RESULT RZ, P3; BAR.RED.OR 0x0, !PT; B2R.RESULT RZ, P4
         P2R R1, PR, RZ, 0x1e; ISCADD R0, R0, R1, 8; STG.E [R24], R0";
-    expect(&program(48, body, &[0; 48]), &[37 << 16 | 11 << 8 | 0b01100; 48]);
+    expect(&group(48, body, &[0; 48]), &[37 << 16 | 11 << 8 | 0b01100; 48]);
 }
 
 #[test]
@@ -292,7 +277,7 @@ fn a_barrier_goes_on_without_the_threads_that_have_left() {
         "ISETP.GE.AND P0, PT, R22, 0x20, PT; @P0 EXIT; SHL R0, R22, 2; STS [R0], R22; BAR.SYNC 0x0, 0x40
         MEMBAR.CTA; LOP.XOR R0, R0, 0x7c; LDS R0, [R0]; STG.E [R24], R0";
     let expected: Vec<u32> = (0..32).rev().chain([99; 32]).collect();
-    expect(&program(64, body, &[99; 64]), &expected);
+    expect(&group(64, body, &[99; 64]), &expected);
 }
 
 #[test]
@@ -300,7 +285,7 @@ fn hints_do_nothing_and_sparse_accesses_find_their_page() {
     let body = "NOP; DEPBAR.LE SB5, 0x1; CCTL.IVALL; CCTLL.IVALL; CCTLT.IVALL; MEMBAR.GL; MEMBAR.SYS.IVALLD
         VOTE.VTG.R 0x1; SAM; RAM; BPT.TRAP 0x1; IDE.EN 0x0; STP 0x1
         PSETP.AND.AND P0, PT, PT, PT, PT; LDG.E.CV P0, R0, [R20]; @!P0 STG.E.WT [R20+0x4], R0";
-    expect(&program(1, body, &[BUFFER as u32, 0]), &[BUFFER as u32; 2]);
+    expect(&group(1, body, &[BUFFER as u32, 0]), &[BUFFER as u32; 2]);
 }
 
 #[test]

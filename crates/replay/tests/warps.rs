@@ -7,8 +7,7 @@ use reglaze_replay::Machine;
 use reglaze_testkit::ir::{Extras, Sample};
 use reglaze_testkit::property::Run;
 
-use crate::harness::{Compute, Scene, hosts, maxwell};
-use crate::memory::program;
+use crate::harness::{Scene, group, hosts, maxwell};
 
 /// The sizes of subgroups. 0 stands for a host that has none.
 const SIZES: [u32; 7] = [0, 4, 8, 16, 32, 64, 128];
@@ -25,7 +24,7 @@ fn host_with(size: u32) -> Host {
 /// Checks what each thread leaves in `R0`, on the device and in the interpreter with each size of subgroup.
 #[track_caller]
 fn expect(threads: u32, body: &str, model: impl Fn(u32) -> u32) {
-    let compute: Compute = program(threads, &format!("{body}\nSTG.E [R24], R0"), &vec![0; threads as usize]);
+    let compute = group(threads, &format!("{body}\nSTG.E [R24], R0"), &vec![0; threads as usize]);
     let expected: Vec<u32> = (0..threads).map(model).collect();
     for size in SIZES {
         assert_eq!(compute.interpret_for(&host_with(size)), expected, "subgroups of {size} in\n{body}");

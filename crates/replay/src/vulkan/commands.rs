@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use ash::vk;
 
 use super::object::Owned;
-use super::resources::ViewKind;
+
 use super::{Buffer, Image, Pipeline, Sampler, Slot, View};
 
 /// One element of a binding.
@@ -15,7 +15,7 @@ pub enum Descriptor {
     /// Some bytes of a uniform or storage buffer.
     Buffer(Rc<Buffer>, Range<u64>),
     /// A texture, an image or a texel buffer, a sampler, or a texture with its sampler.
-    Texels(Option<View>, Option<Rc<Sampler>>),
+    Texels(Option<View>, Option<Sampler>),
 }
 
 /// What a draw or a dispatch reads besides its vertices.
@@ -30,11 +30,11 @@ pub struct Bound {
 /// A draw's own arguments.
 pub struct DrawCall<'a> {
     /// The colour targets, then any depth target, all of one size.
-    pub targets: &'a [Image],
+    pub targets: &'a [Rc<Image>],
     /// A buffer for each attribute of the pipeline.
-    pub vertex_buffers: &'a [Buffer],
+    pub vertex_buffers: &'a [Rc<Buffer>],
     /// The buffers that capture transform feedback.
-    pub feedback_buffers: &'a [Buffer],
+    pub feedback_buffers: &'a [Rc<Buffer>],
     /// The vertices.
     pub vertices: Range<u32>,
     /// The instances.
@@ -64,7 +64,8 @@ impl Pipeline {
         let shape = call.targets.first().context("a draw needs a target")?.description;
         let area = vk::Rect2D::from(vk::Extent2D { width: shape.extent.width, height: shape.extent.height });
 
-        let view = |target: &Image| target.view(vk::ImageViewType::TYPE_2D_ARRAY, target.description.format);
+        let view =
+            |target: &Rc<Image>| target.view(vk::ImageViewType::TYPE_2D_ARRAY, target.description.format);
         let views = call.targets.iter().map(view).collect::<Result<Vec<_>>>()?;
         let attachments: Vec<_> = views.iter().map(image_view).collect();
         let info = vk::FramebufferCreateInfo::default()
@@ -186,7 +187,7 @@ fn write_descriptor(raw: &ash::Device, place: vk::WriteDescriptorSet, descriptor
             let (buffer, offset, range) = (buffer.buffer.handle, bytes.start, bytes.end - bytes.start);
             update(place.buffer_info(&[vk::DescriptorBufferInfo { buffer, offset, range }]));
         }
-        Descriptor::Texels(Some(View(ViewKind::Buffer(view))), _) => {
+        Descriptor::Texels(Some(View::Buffer { view, .. }), _) => {
             update(place.texel_buffer_view(&[view.handle]))
         }
         Descriptor::Texels(view, sampler) => update(place.image_info(&[vk::DescriptorImageInfo {
@@ -198,8 +199,8 @@ fn write_descriptor(raw: &ash::Device, place: vk::WriteDescriptorSet, descriptor
 }
 
 fn image_view(view: &View) -> vk::ImageView {
-    match &view.0 {
-        ViewKind::Image(view) => view.handle,
-        ViewKind::Buffer(_) => vk::ImageView::null(),
+    match view {
+        View::Image { view, .. } => view.handle,
+        View::Buffer { .. } => vk::ImageView::null(),
     }
 }

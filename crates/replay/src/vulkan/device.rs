@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
-use ash::{ext, vk};
+use ash::{ext, khr, vk};
 use reglaze::Host;
 
 use super::features::{self, Features};
@@ -139,6 +139,10 @@ impl Adapter {
             info.array_layers,
             info.mip_levels
         );
+        ensure!(
+            limits.sample_counts.contains(info.samples),
+            "the device has no {format:?} image of that many samples"
+        );
         Ok(())
     }
 }
@@ -149,6 +153,7 @@ pub struct Device {
     /// The physical device.
     pub adapter: Adapter,
     pub(super) transform_feedback: Option<ext::transform_feedback::Device>,
+    pub(super) addresses: Option<khr::buffer_device_address::Device>,
     family: u32,
     queue: vk::Queue,
 }
@@ -171,6 +176,7 @@ impl Device {
 
         let mut features = Features::supported(instance, physical)?.limited_to(host);
         let has_feedback = features.has_extension(ext::transform_feedback::NAME);
+        let has_addresses = features.has_extension(khr::buffer_device_address::NAME);
         let extensions: Vec<_> = features.extensions.iter().map(|name| name.as_ptr()).collect();
         let mut chain = features.chain();
         let info = vk::DeviceCreateInfo::default()
@@ -181,7 +187,8 @@ impl Device {
             .context("cannot open the Vulkan device")?;
         let queue = unsafe { raw.get_device_queue(family, 0) };
         let transform_feedback = has_feedback.then(|| ext::transform_feedback::Device::new(instance, &raw));
-        Ok(Rc::new(Self { raw, adapter, transform_feedback, family, queue }))
+        let addresses = has_addresses.then(|| khr::buffer_device_address::Device::new(instance, &raw));
+        Ok(Rc::new(Self { raw, adapter, transform_feedback, addresses, family, queue }))
     }
 
     /// Records commands, runs them, and waits until what they wrote is visible to everything.

@@ -85,9 +85,11 @@ features! {
         shader_storage_image_array_non_uniform_indexing
         shader_uniform_texel_buffer_array_non_uniform_indexing
         shader_storage_texel_buffer_array_non_uniform_indexing;
+    addresses: PhysicalDeviceBufferDeviceAddressFeatures from Some(khr::buffer_device_address::NAME),
+        buffer_device_address;
     provoking: PhysicalDeviceProvokingVertexFeaturesEXT from Some(ext::provoking_vertex::NAME),
         provoking_vertex_last;
-    // With these two, as in Direct3D, an input may be narrower than its output, and points need no size.
+    // Only Direct3D gets these two, whole: there an input may be narrower than its output, and points need no size.
     vectors: PhysicalDeviceMaintenance4Features from Some(khr::maintenance4::NAME),;
     points: PhysicalDeviceMaintenance5FeaturesKHR from Some(khr::maintenance5::NAME),;
 }
@@ -138,6 +140,7 @@ impl Features {
         Self { extensions: self.extensions, ..limited }
     }
 
+    /// Whether the extension is among these.
     pub fn has_extension(&self, name: &CStr) -> bool {
         self.extensions.contains(&name)
     }
@@ -147,7 +150,11 @@ impl Features {
 fn needs(capabilities: Capabilities, name: &str) -> bool {
     let needed =
         VulkanDevice::NEEDS.iter().filter(|need| capabilities.contains(need.0)).flat_map(|need| need.1);
-    needed.chain(VulkanDevice::ASSUMED).any(|needed| VulkanDevice::is_same_name(needed, name))
+    let addresses = capabilities.contains(Capabilities::DEVICE_ADDRESSES).then_some(&"bufferDeviceAddress");
+    needed
+        .chain(VulkanDevice::ASSUMED)
+        .chain(addresses)
+        .any(|needed| VulkanDevice::is_same_name(needed, name))
 }
 
 fn float_controls(properties: &vk::PhysicalDeviceFloatControlsProperties) -> [(&'static str, vk::Bool32); 8] {

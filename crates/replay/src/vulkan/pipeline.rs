@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ash::vk;
 
 use super::Device;
@@ -49,6 +49,8 @@ pub struct RasterState {
     pub colors: Vec<(vk::Format, vk::ColorComponentFlags)>,
     /// Whether a depth target follows the colour targets. The nearer fragment is kept.
     pub depth: bool,
+    /// The samples of each pixel, in all targets.
+    pub samples: vk::SampleCountFlags,
     /// Whether target 0 gets the product of the two sources.
     pub dual_source: bool,
 }
@@ -143,7 +145,7 @@ fn render_pass(device: &Rc<Device>, state: &RasterState) -> Result<Owned<vk::Ren
     let formats =
         state.colors.iter().map(|&(format, _)| format).chain(state.depth.then_some(vk::Format::D32_SFLOAT));
     let attachment = vk::AttachmentDescription::default()
-        .samples(vk::SampleCountFlags::TYPE_1)
+        .samples(state.samples)
         .initial_layout(layout)
         .final_layout(layout);
     let attachments: Vec<_> = formats.map(|format| attachment.format(format)).collect();
@@ -165,10 +167,10 @@ fn compute_pipeline(
     stages: &[vk::PipelineShaderStageCreateInfo],
     layout: vk::PipelineLayout,
 ) -> Result<Owned<vk::Pipeline>> {
-    let &[stage] = stages else { anyhow::bail!("a compute pipeline has one stage") };
+    let &[stage] = stages else { bail!("a compute pipeline has one stage") };
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
     let created = unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
-    Ok(Owned::new(device, |_| created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))?)
+    own_pipeline(device, created)
 }
 
 fn graphics_pipeline(
@@ -201,8 +203,7 @@ fn graphics_pipeline(
         .front_face(vk::FrontFace::CLOCKWISE)
         .line_width(1.0)
         .push_next(&mut provoking);
-    let multisample =
-        vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+    let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(state.samples);
     let depth = vk::PipelineDepthStencilStateCreateInfo::default()
         .depth_test_enable(state.depth)
         .depth_write_enable(state.depth)
@@ -228,6 +229,14 @@ fn graphics_pipeline(
         info = info.tessellation_state(&tessellation);
     }
     let created = unsafe { device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+    own_pipeline(device, created)
+}
+
+/// Vulkan creates pipelines in batches. This owns a batch of one.
+fn own_pipeline(
+    device: &Rc<Device>,
+    created: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+) -> Result<Owned<vk::Pipeline>> {
     Ok(Owned::new(device, |_| created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))?)
 }
 

@@ -20,7 +20,12 @@ fn allocate(
             needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(properties)
         })
         .context("the device has no suitable memory")?;
-    let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+    let mut addressable =
+        vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+    let mut info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+    if device.addresses.is_some() {
+        info = info.push_next(&mut addressable);
+    }
     Ok(Owned::new(device, |raw| unsafe { raw.allocate_memory(&info, None) })?)
 }
 
@@ -33,7 +38,7 @@ pub struct Buffer {
 
 impl Buffer {
     /// A buffer of at least `size` bytes, which starts with `data` and is zero after it.
-    pub fn new(device: &Rc<Device>, size: usize, data: &[u8]) -> Result<Self> {
+    pub fn new(device: &Rc<Device>, size: usize, data: &[u8]) -> Result<Rc<Self>> {
         use vk::BufferUsageFlags as Usage;
         // Vulkan has no empty buffers.
         let size = size.max(data.len()).max(1);
@@ -46,6 +51,9 @@ impl Buffer {
             | Usage::TRANSFER_DST;
         if device.transform_feedback.is_some() {
             usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT;
+        }
+        if device.addresses.is_some() {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
         }
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         let buffer = Owned::new(device, |raw| unsafe { raw.create_buffer(&info, None) })?;
@@ -62,12 +70,23 @@ impl Buffer {
             start.write_bytes(0, size);
             start.as_ptr().copy_from_nonoverlapping(data.as_ptr(), data.len());
         }
-        Ok(Self { buffer, _memory: memory, mapped: NonNull::slice_from_raw_parts(start, size) })
+        Ok(Rc::new(Self { buffer, _memory: memory, mapped: NonNull::slice_from_raw_parts(start, size) }))
+    }
+
+    /// The same in whole rows of 16 bytes, since a shader may reach the last bytes through a view that wide.
+    pub fn in_rows(device: &Rc<Device>, size: usize, data: &[u8]) -> Result<Rc<Self>> {
+        Self::new(device, size.next_multiple_of(16), data)
     }
 
     /// The size in bytes.
     pub fn size(&self) -> usize {
         self.mapped.len()
+    }
+
+    /// Where a shader finds it without a descriptor, if the device was opened with device addresses.
+    pub fn address(&self) -> Option<u64> {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.buffer.handle);
+        Some(unsafe { self.buffer.device.addresses.as_ref()?.get_buffer_device_address(&info) })
     }
 
     /// A copy of the contents.
@@ -77,13 +96,13 @@ impl Buffer {
     }
 
     /// The whole buffer as texels of `format`.
-    pub fn view(&self, format: vk::Format) -> Result<View> {
+    pub fn view(self: &Rc<Self>, format: vk::Format) -> Result<View> {
         let info = vk::BufferViewCreateInfo::default()
             .buffer(self.buffer.handle)
             .format(format)
             .range(vk::WHOLE_SIZE);
         let view = Owned::new(&self.buffer.device, |raw| unsafe { raw.create_buffer_view(&info, None) })?;
-        Ok(View(ViewKind::Buffer(view)))
+        Ok(View::Buffer { view, _buffer: Rc::clone(self) })
     }
 }
 
@@ -102,10 +121,18 @@ pub struct ImageDescription {
     pub layers: u32,
     /// The number of mip levels.
     pub levels: u32,
+    /// The samples of each texel.
+    pub samples: vk::SampleCountFlags,
 }
 
 impl ImageDescription {
-    fn is_depth(&self) -> bool {
+    /// Whether a texel has several samples.
+    pub fn is_multisample(&self) -> bool {
+        self.samples != vk::SampleCountFlags::TYPE_1
+    }
+
+    /// Whether it holds depth, not colour.
+    pub fn is_depth(&self) -> bool {
         self.format == vk::Format::D32_SFLOAT
     }
 
@@ -128,16 +155,10 @@ impl ImageDescription {
             .aspect_mask(self.aspect())
             .mip_level(level)
             .layer_count(self.layers);
-        let copy = vk::BufferImageCopy::default().image_subresource(layers).image_extent(vk::Extent3D {
-            width,
-            height,
-            depth,
-        });
-        (
-            copy,
-            [width, height, depth, self.layers].iter().map(|&n| n as usize).product::<usize>()
-                * self.texel_size,
-        )
+        let extent = vk::Extent3D { width, height, depth };
+        let copy = vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent);
+        let texels: usize = [width, height, depth, self.layers].iter().map(|&n| n as usize).product();
+        (copy, texels * self.texel_size)
     }
 
     fn create_info(&self) -> vk::ImageCreateInfo<'static> {
@@ -145,14 +166,14 @@ impl ImageDescription {
         let is_2d = self.kind == vk::ImageType::TYPE_2D;
         let mut usage = Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let mut flags = vk::ImageCreateFlags::empty();
-        if !self.is_depth() {
+        if !self.is_depth() && !self.is_multisample() {
             usage |= Usage::STORAGE;
             flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
         }
         if is_2d {
             usage |= if self.is_depth() { Usage::DEPTH_STENCIL_ATTACHMENT } else { Usage::COLOR_ATTACHMENT };
         }
-        if is_2d && self.extent.width == self.extent.height && self.layers >= 6 {
+        if is_2d && self.extent.width == self.extent.height && self.layers >= 6 && !self.is_multisample() {
             flags |= vk::ImageCreateFlags::CUBE_COMPATIBLE;
         }
         vk::ImageCreateInfo::default()
@@ -162,7 +183,7 @@ impl ImageDescription {
             .extent(self.extent)
             .mip_levels(self.levels)
             .array_layers(self.layers)
-            .samples(vk::SampleCountFlags::TYPE_1)
+            .samples(self.samples)
             .usage(usage)
     }
 }
@@ -177,7 +198,7 @@ pub struct Image {
 
 impl Image {
     /// An image of zeros.
-    pub fn new(device: &Rc<Device>, description: ImageDescription) -> Result<Self> {
+    pub fn new(device: &Rc<Device>, description: ImageDescription) -> Result<Rc<Self>> {
         let info = description.create_info();
         device.adapter.check_image(&info)?;
         let image = Owned::new(device, |raw| unsafe { raw.create_image(&info, None) })?;
@@ -196,7 +217,7 @@ impl Image {
         })?;
         let image = Self { image, _memory: memory, description };
         image.clear([0.0; 4])?;
-        Ok(image)
+        Ok(Rc::new(image))
     }
 
     /// Fills every texel with `value`. A depth image takes the first component.
@@ -208,13 +229,8 @@ impl Image {
                 let depth = vk::ClearDepthStencilValue { depth: value[0], stencil: 0 };
                 raw.cmd_clear_depth_stencil_image(commands, image, layout, &depth, &range);
             } else {
-                raw.cmd_clear_color_image(
-                    commands,
-                    image,
-                    layout,
-                    &vk::ClearColorValue { float32: value },
-                    &range,
-                );
+                let color = vk::ClearColorValue { float32: value };
+                raw.cmd_clear_color_image(commands, image, layout, &color, &range);
             }
         })
     }
@@ -232,6 +248,7 @@ impl Image {
 
     /// The tightly packed texels of level 0.
     pub fn read(&self) -> Result<Vec<u8>> {
+        ensure!(!self.description.is_multisample(), "only a shader can read the samples of an image");
         let (copy, size) = self.description.level(0);
         let staging = Buffer::new(&self.image.device, size, &[])?;
         self.image.device.submit(|raw, commands| unsafe {
@@ -242,7 +259,7 @@ impl Image {
     }
 
     /// A view of as many layers as `kind` can hold.
-    pub fn view(&self, kind: vk::ImageViewType, format: vk::Format) -> Result<View> {
+    pub fn view(self: &Rc<Self>, kind: vk::ImageViewType, format: vk::Format) -> Result<View> {
         use vk::{ImageType as Type, ImageViewType as Kind};
         let all = self.description.layers;
         let (needed, layers) = match kind {
@@ -262,16 +279,14 @@ impl Image {
             .format(format)
             .subresource_range(self.description.range().layer_count(layers));
         let view = Owned::new(&self.image.device, |raw| unsafe { raw.create_image_view(&info, None) })?;
-        Ok(View(ViewKind::Image(view)))
+        Ok(View::Image { view, _image: Rc::clone(self) })
     }
 }
 
-/// The texels of an image or a buffer, as a shader sees them.
-pub struct View(pub(super) ViewKind);
-
-pub(super) enum ViewKind {
-    Image(Owned<vk::ImageView>),
-    Buffer(Owned<vk::BufferView>),
+/// The texels of an image or a buffer, as a shader sees them. It keeps what it views alive.
+pub enum View {
+    Image { view: Owned<vk::ImageView>, _image: Rc<Image> },
+    Buffer { view: Owned<vk::BufferView>, _buffer: Rc<Buffer> },
 }
 
 /// How a texture is filtered, wrapped and compared.

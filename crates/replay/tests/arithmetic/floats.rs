@@ -36,14 +36,14 @@ fn scattered() -> Vec<Row> {
     [random_rows(96), random_rows(96).into_iter().map(near_one).collect(), ordinary(), tiny()].concat()
 }
 
-/// The hosts that can be told to keep infinities, NaNs and the sign of zero.
-fn careful_hosts() -> Vec<Host> {
-    hosts().into_iter().filter(|host| host.has(Capabilities::PRESERVE_SPECIALS32)).collect()
+/// Those of `hosts` that can be told to keep infinities, NaNs and the sign of zero.
+fn careful(hosts: Vec<Host>) -> Vec<Host> {
+    hosts.into_iter().filter(|host| host.has(Capabilities::PRESERVE_SPECIALS32)).collect()
 }
 
 #[track_caller]
 fn check_singles<T: Expected>(text: &str, model: impl Fn([f32; 6]) -> T) {
-    check_on(&careful_hosts(), text, &ordinary(), |row| model(singles(row)));
+    check_on(&careful(hosts()), text, &ordinary(), |row| model(singles(row)));
 }
 
 /// A sum and what rounding took from it (Knuth). Terms that cancel give -0 only when rounding down.
@@ -73,6 +73,17 @@ fn a_multiply_add_rounds_once() {
         let [a, b, c, ..] = singles(row);
         a.mul_add(-b, -c)
     });
+}
+
+#[test]
+fn a_product_is_rounded_before_it_is_added() {
+    // The addend cancels the rounded product, so a driver that fused the two would give the rounding error.
+    let factors = || (1..64u8).map(|step| 1.0 + f64::from(step) / 67.0);
+    let rows: Vec<_> = factors().map(|a| a as f32).map(|a| [a, a, -(a * a), 0.0, 0.0, 0.0]).collect();
+    assert!(rows.iter().all(|&[a, b, c, ..]| a.mul_add(b, c) != 0.0));
+    let rows: Vec<_> = rows.iter().map(|row| row.map(f32::to_bits)).collect();
+    check("FMUL R6, R0, R1; FADD R6, R6, R2", &rows, |_| 0f32);
+    check("DMUL R6, R0, R2; DADD R6, R6, R4", &double_rows(factors().map(|a| [a, a, -(a * a)])), |_| 0f64);
 }
 
 #[test]
@@ -120,7 +131,7 @@ fn comparisons_and_flags_know_nan() {
 
 #[test]
 fn singles_round_in_each_direction() {
-    let hosts = with_exact_denormals(careful_hosts());
+    let hosts = careful(hosts_with(Quirks::OWN_DENORMALS));
     for direction in DIRECTIONS {
         let sum = |a, b| {
             let (sum, error) = exact_sum(direction, a, b);

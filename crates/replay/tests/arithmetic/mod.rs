@@ -14,7 +14,7 @@ use std::fmt::Debug;
 
 use reglaze::{Capabilities, Host, Quirks};
 
-use crate::harness::{Lanes, hosts};
+use crate::harness::{Lanes, hosts, hosts_with, xorshift};
 
 type Row = [u32; 6];
 /// What an instruction should make of one input, and of two.
@@ -82,12 +82,7 @@ fn check<T: Expected>(text: &str, rows: &[Row], model: impl Fn(Row) -> T) {
 /// The same, for results that depend on 32-bit denormals, which a device may not be able to choose about.
 #[track_caller]
 fn check_denormals<T: Expected>(text: &str, rows: &[Row], model: impl Fn(Row) -> T) {
-    check_on(&with_exact_denormals(hosts()), text, rows, model);
-}
-
-fn with_exact_denormals(mut hosts: Vec<Host>) -> Vec<Host> {
-    hosts.iter_mut().for_each(|host| host.quirks |= Quirks::OWN_DENORMALS);
-    hosts
+    check_on(&hosts_with(Quirks::OWN_DENORMALS), text, rows, model);
 }
 
 #[track_caller]
@@ -119,25 +114,15 @@ fn combinations<T: Copy, const N: usize>(values: &[T]) -> Vec<[T; N]> {
         std::array::from_fn(|place| match place {
             0 => values[index % count],
             1 => values[index / count],
-            _ => values[(random() >> 8) as usize % count],
+            _ => values[(random() >> 40) as usize % count],
         })
     };
     (0..count * count).map(row).collect()
 }
 
-fn xorshift() -> impl FnMut() -> u32 {
-    let mut state = 0x9e37_79b9_7f4a_7c15_u64;
-    move || {
-        state ^= state << 13;
-        state ^= state >> 7;
-        state ^= state << 17;
-        (state >> 32) as u32
-    }
-}
-
 fn random_rows(count: usize) -> Vec<Row> {
     let mut random = xorshift();
-    (0..count).map(|_| std::array::from_fn(|_| random())).collect()
+    (0..count).map(|_| std::array::from_fn(|_| (random() >> 32) as u32)).collect()
 }
 
 /// Words at the edges of signs, halves and shift counts, and random ones.

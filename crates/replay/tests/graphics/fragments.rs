@@ -6,8 +6,8 @@ use reglaze::{Error, Host};
 use reglaze_replay::Source;
 use reglaze_replay::case::{Format, Topology};
 
-use super::{assert_close, fragment, fragment_header, picture};
-use crate::harness::{Scene, floats, hosts, ir, maxwell, pass_vertices, pixels};
+use super::{fragment, fragment_header};
+use crate::harness::{Job, Scene, assert_close, floats, hosts, ir, maxwell, pass_vertices, picture, pixels};
 
 /// The w of each corner of the covering triangle, and the value that it carries.
 const W: [f32; 3] = [1.0, 3.0, 7.0];
@@ -55,7 +55,7 @@ fn the_pair_of_multiplications_by_w_and_its_reciprocal_cancels() {
             &picture(|x, y| [in_perspective(x, y), expected[0][1], expected[0][2], expected[0][3]]),
         );
         for form in forms {
-            let renderer = slanted(smooth(form)).run_with(&host, |_| Ok(()));
+            let renderer = slanted(smooth(form)).execute(&host);
             assert!(!renderer.shaders[1].info().loads.contains(Attribute::Position(3)), "{form}");
             assert!(
                 pixels(&renderer, 0).iter().zip(&expected).all(|(got, want)| got[0] == want[0]),
@@ -147,7 +147,7 @@ fn only_the_current_samples_offset_can_be_computed_with() {
     )]);
     assert_eq!(own.run(&Host::DESKTOP), [[0.0, 1.0, 1.0, 0.0]; 16]);
     let other = Scene::new([fragment("PIXLD.OFFSET R0, [0x2]")]);
-    let error = other.try_run(&Host::DESKTOP, |_| Ok(())).err().expect("a refusal");
+    let error = other.refusal(&Host::DESKTOP);
     assert!(matches!(error.downcast_ref(), Some(Error::HostLacks(_))), "{error:#}");
 }
 

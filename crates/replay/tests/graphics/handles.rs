@@ -5,8 +5,8 @@ use reglaze::ir::{Source, Stage};
 use reglaze_replay::case::TextureKind;
 use reglaze_replay::{Renderer, Source as Shader};
 
-use super::{fragment, picture};
-use crate::harness::{Scene, hosts, pixels, targets, texture};
+use super::fragment;
+use crate::harness::{Job, Scene, hosts, picture, pixels, targets, texture};
 
 /// Textures 1 to 4, with samplers 4 to 1. Each is red by its number.
 const HANDLES: [u32; 4] = [0x40_0001, 0x30_0002, 0x20_0003, 0x10_0004];

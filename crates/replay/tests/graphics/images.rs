@@ -2,7 +2,7 @@
 
 use reglaze_replay::case::{Format, Hex, Sampler, Texture, TextureKind};
 
-use crate::harness::{BUFFER, Lanes, hosts, words};
+use crate::harness::{BUFFER, Job, Lanes, hosts, words};
 
 /// Runs `body` once for each row on an image of two rows, and checks each thread's `R0` and then the image.
 #[track_caller]

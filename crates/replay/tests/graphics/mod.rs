@@ -4,6 +4,7 @@ mod flow;
 mod fragments;
 mod handles;
 mod images;
+mod samples;
 mod tessellation;
 mod textures;
 mod vertices;
@@ -27,16 +28,4 @@ fn fragment(body: &str) -> Source {
 /// A fragment program whose colour is generic attribute 1 of the last vertex.
 fn show_flat() -> Source {
     fragment(&(0..4).map(|n| format!("IPA.CONSTANT R{n}, a[{:#x}], RZ\n", 0x90 + 4 * n)).collect::<String>())
-}
-
-/// What `color` gives for the column and row of each pixel of a scene's target.
-fn picture(color: impl Fn(f32, f32) -> [f32; 4]) -> Vec<[f32; 4]> {
-    (0..16u8).map(|pixel| color((pixel % 4).into(), (pixel / 4).into())).collect()
-}
-
-#[track_caller]
-fn assert_close(got: &[[f32; 4]], expected: &[[f32; 4]]) {
-    let is_close = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-4 * b.abs().max(1.0);
-    let all_close = got.as_flattened().iter().zip(expected.as_flattened()).all(is_close);
-    assert!(all_close && got.len() == expected.len(), "{got:?} is not {expected:?}");
 }

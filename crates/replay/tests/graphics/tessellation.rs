@@ -5,9 +5,9 @@ use reglaze::ir::{Opcode, Stage};
 use reglaze::{Domain, Tessellation};
 use reglaze_replay::case::Topology;
 
+use super::show_flat;
 use super::vertices::find_vertex;
-use super::{picture, show_flat};
-use crate::harness::{Scene, maxwell, pixels, targets};
+use crate::harness::{Job, Scene, maxwell, picture, pixels, targets};
 
 /// More than the device runs side by side, so that a missing barrier shows.
 const INVOCATIONS: u32 = 32;
@@ -50,7 +50,7 @@ fn read_vertex(dest: &str, vertex: u32) -> String {
 #[track_caller]
 fn check(control: &str, evaluation: &str, barriers: usize, expected: [f32; 4]) {
     for host in targets() {
-        let renderer = patch([1.0; 6], control, evaluation).run_with(&host, |_| Ok(()));
+        let renderer = patch([1.0; 6], control, evaluation).execute(&host);
         assert_eq!(pixels(&renderer, 0), [expected; 16]);
         let body = renderer.shaders[1].program().body();
         assert_eq!(body.filter(|(_, inst)| inst.opcode == Opcode::Barrier).count(), barriers);

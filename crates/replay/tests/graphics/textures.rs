@@ -5,8 +5,8 @@ use reglaze::ir::{Opcode, Stage, TextureType};
 use reglaze_replay::Renderer;
 use reglaze_replay::case::{Compare, Format, Hex, MipFilter, Sampler, Texture, TextureKind};
 
-use super::{assert_close, fragment};
-use crate::harness::{BUFFER, Lanes, Scene, floats, hosts, pixels};
+use super::fragment;
+use crate::harness::{BUFFER, Job, Lanes, Scene, assert_close, floats, hosts, picture, pixels};
 
 /// A texture whose texels hold their own x, y, z or layer, and level.
 pub fn grid(handle: u32, kind: TextureKind, size: [u32; 3], levels: u32) -> Texture {
@@ -150,7 +150,7 @@ fn an_offset_that_varies_follows_an_implicit_level() {
     let texture = grid(1, TextureKind::D2, [32, 32, 1], 3);
     for host in hosts() {
         let renderer = draw(&host, &texture, "MOV R6, c[0x0][0x4]; TEX.AOFFI R0, R4, R6, 0x0, 2D, 0xf", 0x53);
-        assert_eq!(pixels(&renderer, 0), super::picture(|x, y| [x + 3.0, y + 5.0, 0.0, 1.0]));
+        assert_eq!(pixels(&renderer, 0), picture(|x, y| [x + 3.0, y + 5.0, 0.0, 1.0]));
     }
 }
 

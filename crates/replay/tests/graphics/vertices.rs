@@ -6,7 +6,7 @@ use reglaze_replay::Source;
 use reglaze_replay::case::Topology;
 
 use super::{fragment, show_flat};
-use crate::harness::{Scene, hosts, maxwell, pass_vertices, pixels, targets};
+use crate::harness::{Job, Scene, covering, hosts, maxwell, pass_vertices, picture, pixels, targets};
 
 const COPY_POSITION: &str = "ALD.128 R0, a[0x80]; AST.128 a[0x70], R0";
 
@@ -36,7 +36,7 @@ fn the_vote_on_culling_keeps_the_vertex() {
 fn the_vertex_id_counts_from_the_base_and_the_instance_id_from_zero() {
     // Vertices 3 to 5 all give 1.
     let body = "ALD.64 R4, a[0x2f8]; I2F.F32.S32 R4, R4; ISET.BF.GE.AND R5, R5, 3, PT; AST.64 a[0x90], R4";
-    let corners = [[-1.0, -1.0, 0.0, 1.0], [3.0, -1.0, 0.0, 1.0], [-1.0, 3.0, 0.0, 1.0]];
+    let corners = covering(0.0, 1.0);
     let mut scene = Scene::new([vertex(Header::new(Stage::Vertex), body), show_flat()])
         .vertices(Topology::Triangles, &[corners, corners].concat());
     (scene.draw.first, scene.draw.count, scene.draw.first_instance, scene.draw.instances) = (3, 3, 7, 2);
@@ -50,9 +50,9 @@ fn a_declared_clip_distance_that_is_not_written_clips_nothing() {
     let body = "FADD R4, -R0, RZ; AST a[0x2c8], R4; MOV R4, c[0x2][0x0]; ISETP.NE.AND P0, PT, R4, RZ, PT; @P0 AST a[0x2c0], R4";
     let scene = Scene::new([vertex(header, body), fragment("FADD R0, RZ, 1.0")]);
     for host in hosts() {
-        let renderer = scene.run_with(&host, |_| Ok(()));
+        let renderer = scene.execute(&host);
         assert_eq!(renderer.shaders[0].info().stores.clip_distances(), 0b111);
-        assert_eq!(pixels(&renderer, 0), super::picture(|x, _| [f32::from(x < 2.0), 0.0, 0.0, 0.0]));
+        assert_eq!(pixels(&renderer, 0), picture(|x, _| [f32::from(x < 2.0), 0.0, 0.0, 0.0]));
     }
 }
 
@@ -73,7 +73,7 @@ fn indexed_attributes_reach_what_the_header_declares_and_nothing_else() {
     ];
     for host in hosts() {
         for (offsets, expected) in rows {
-            let renderer = scene.clone().constants(Stage::Vertex, 2, 0, &offsets).run_with(&host, |_| Ok(()));
+            let renderer = scene.clone().constants(Stage::Vertex, 2, 0, &offsets).execute(&host);
             let info = renderer.shaders[0].info();
             assert!(info.loads_indexed_attributes && info.stores_indexed_attributes);
             assert_eq!(pixels(&renderer, 0), [expected; 16]);
@@ -128,7 +128,7 @@ fn the_search_for_a_vertex_folds_to_its_number() {
     let scene = Scene::new([pass_vertices(1), geometry(&body), show_flat()])
         .attribute(1, &[[1.0; 4], [2.0; 4], [3.0; 4]]);
     for host in targets() {
-        let renderer = scene.run_with(&host, |_| Ok(()));
+        let renderer = scene.execute(&host);
         assert!(!renderer.shaders[1].info().reads(SystemValue::InputVertices));
         assert_eq!(pixels(&renderer, 0), [[2.0; 4]; 16]);
     }

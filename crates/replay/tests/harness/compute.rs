@@ -1,18 +1,23 @@
 //! Compute shaders over one buffer.
 
 use anyhow::Result;
-use reglaze::interpreter::{self, Memory};
+
 use reglaze::ir::{ConstantAddress, Stage, StorageBuffer};
 use reglaze::{Compiler, Host, Linkage};
 use reglaze_replay::{Interpreter, Machine, Renderer, Source};
 
-use super::{kernel, on, renderer, validate_dxil, words};
+use super::{Job, kernel, words};
 
 /// The buffer's guest address.
 pub const BUFFER: u64 = 0x1_2000_0000;
 /// Where its address and size lie: `c[0][0x310]`, as under NVN.
 pub const DESCRIPTOR: StorageBuffer =
     StorageBuffer { descriptor: ConstantAddress { slot: 0, offset: 0x310 } };
+
+/// The words that describe a storage buffer in a constant buffer.
+pub fn descriptor(address: u64, size: u32) -> [u32; 3] {
+    [address as u32, (address >> 32) as u32, size]
+}
 
 /// A dispatch that reads and writes the words at [`BUFFER`].
 #[derive(Clone)]
@@ -28,7 +33,7 @@ impl Compute {
     pub fn new(shader: Source, memory: &[u32]) -> Self {
         let mut machine = Machine::default();
         machine.shaders.insert(Stage::Compute, shader);
-        let descriptor = [BUFFER as u32, (BUFFER >> 32) as u32, size_of_val(memory) as u32];
+        let descriptor = descriptor(BUFFER, size_of_val(memory) as u32);
         let ConstantAddress { slot, offset } = DESCRIPTOR.descriptor;
         Self { machine, memory: memory.to_vec(), groups: [1; 3] }.constants(slot, offset, &descriptor)
     }
@@ -48,57 +53,68 @@ impl Compute {
     /// The buffer after the dispatch.
     #[track_caller]
     pub fn run(&self, host: &Host) -> Vec<u32> {
-        words(&self.run_with(host, |_| Ok(())).read_memory(BUFFER).unwrap())
-    }
-
-    /// The renderer after the dispatch. `prepare` can first give it textures or more memory.
-    #[track_caller]
-    pub fn run_with(&self, host: &Host, prepare: impl FnOnce(&mut Renderer) -> Result<()>) -> Renderer {
-        on(host, self.try_run(host, prepare))
-    }
-
-    /// As [`run_with`](Self::run_with), for a test that expects a refusal.
-    pub fn try_run(
-        &self,
-        host: &Host,
-        prepare: impl FnOnce(&mut Renderer) -> Result<()>,
-    ) -> Result<Renderer> {
-        let mut renderer = renderer(host, self.machine.clone())?;
-        let bytes = bytemuck::cast_slice(&self.memory);
-        renderer.map_memory(BUFFER, bytes.len() as u32, bytes)?;
-        prepare(&mut renderer)?;
-        renderer.dispatch(self.groups)?;
-        validate_dxil(&renderer, host)?;
-        Ok(renderer)
+        words(&self.execute(host).read_memory(BUFFER).unwrap())
     }
 
     /// The buffer after the reference interpreter has run the dispatch, with warps of 32.
     #[track_caller]
     pub fn interpret(&self) -> Vec<u32> {
-        let mut interpreter = Interpreter { machine: self.machine.clone(), ..Interpreter::default() };
-        let bytes = bytemuck::cast_slice(&self.memory);
-        interpreter.map_memory(BUFFER, bytes.len() as u32, bytes).unwrap();
-        if let Err(error) = interpreter.dispatch(self.groups) {
-            panic!("{error:#}");
-        }
-        words(interpreter.read_memory(BUFFER).unwrap())
+        self.in_interpreter(|interpreter| interpreter.dispatch(self.groups))
     }
 
     /// The buffer after the interpreter has run the shader as it is lowered for `host`, with its widest subgroups.
     #[track_caller]
     pub fn interpret_for(&self, host: &Host) -> Vec<u32> {
-        let mut compiler = Compiler::new();
-        let shader = self.machine.translate(&mut compiler, Stage::Compute).unwrap();
-        let lowered = compiler.lower(&shader, host, &self.machine.state, &Linkage::default()).unwrap();
-        let mut state = interpreter::Machine::default();
-        (state.warp_size, state.storage_alignment) =
-            (host.max_subgroup_size as usize, host.storage_alignment);
-        state.constants =
-            std::array::from_fn(|slot| self.machine.constants(Stage::Compute, slot as u8).to_vec());
-        state.memory.insert(BUFFER, Memory::new(bytemuck::cast_slice(&self.memory).to_vec()));
-        state.dispatch(&lowered, self.groups).unwrap();
-        words(state.memory[&BUFFER].bytes())
+        self.in_interpreter(|interpreter| {
+            let mut compiler = Compiler::new();
+            let shader = self.machine.translate(&mut compiler, Stage::Compute)?;
+            let lowered = compiler.lower(&shader, host, &self.machine.state, &Linkage::default())?;
+            interpreter.state.warp_size = host.max_subgroup_size as usize;
+            interpreter.state.storage_alignment = host.storage_alignment;
+            interpreter.run(&lowered, self.groups)
+        })
     }
+
+    #[track_caller]
+    fn in_interpreter(&self, run: impl FnOnce(&mut Interpreter) -> Result<()>) -> Vec<u32> {
+        let mut interpreter = Interpreter { machine: self.machine.clone(), ..Interpreter::default() };
+        let bytes = bytemuck::cast_slice(&self.memory);
+        if let Err(error) =
+            interpreter.map_memory(BUFFER, bytes.len() as u32, bytes).and_then(|()| run(&mut interpreter))
+        {
+            panic!("{error:#}");
+        }
+        words(interpreter.read_memory(BUFFER).unwrap())
+    }
+}
+
+impl Job for Compute {
+    fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    fn set_up(&self, renderer: &mut Renderer) -> Result<()> {
+        let bytes = bytemuck::cast_slice(&self.memory);
+        renderer.map_memory(BUFFER, bytes.len() as u32, bytes)
+    }
+
+    fn submit(&self, renderer: &mut Renderer) -> Result<()> {
+        renderer.dispatch(self.groups)
+    }
+}
+
+/// A group of `threads` that runs the Maxwell instructions of `body`.
+///
+/// It starts with the buffer's address in `R20`, the thread's number in `R22`, and the address of its word in `R24`.
+pub fn group(threads: u32, body: &str, memory: &[u32]) -> Compute {
+    let prologue = "MOV R20, c[0x0][0x310]; MOV R21, c[0x0][0x314]; S2R R22, SR_TID.X
+        ISCADD R24.CC, R22, c[0x0][0x310], 2; IADD.X R25, RZ, c[0x0][0x314]";
+    let mut shader = kernel(threads, &format!("{prologue}\n{body}\nEXIT"));
+    if let Source::Guest(program) = &mut shader {
+        // Reductions and exchanges need some of the smallest host's 16 KiB.
+        program.launch.shared_memory_size = 0x400;
+    }
+    Compute::new(shader, memory)
 }
 
 /// A few Maxwell instructions, run by one thread for each row of inputs.

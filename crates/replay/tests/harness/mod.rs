@@ -1,9 +1,10 @@
 //! Executes Maxwell assembly or IR on the device, with its validation layer on.
 //!
-//! Make a shader with [`maxwell`], [`kernel`], [`ir`] or [`built`]. Put it in a [`Compute`] or a [`Scene`], and run
+//! Make a shader with [`maxwell`], [`kernel`], [`ir`], [`shader`] or [`built`]. Put it in a [`Compute`] or a [`Scene`], and run
 //! that on each of [`targets`], or on a [`Host`] of your own. The device is opened with only that host's features.
 
 mod compute;
+mod job;
 mod scene;
 
 use std::cell::RefCell;
@@ -11,14 +12,18 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use compute::{BUFFER, Compute, DESCRIPTOR, Lanes};
+pub use compute::{BUFFER, Compute, DESCRIPTOR, Lanes, descriptor, group};
+pub use job::Job;
 use reglaze::frontend::maxwell::header::Header;
 use reglaze::frontend::maxwell::isa::assemble;
 use reglaze::ir::{Builder, Stage};
-use reglaze::{Compiler, Host, Launch};
+use reglaze::{Capabilities, Compiler, Host, Launch, Quirks};
 use reglaze_replay::{Gpu, GuestProgram, Machine, Renderer, Source};
-use reglaze_testkit::validator::validate;
-pub use scene::{Scene, floats, pass_vertices, pixels, texture};
+
+pub use scene::{
+    COVER_DOMAIN, Scene, WHOLE_LEVELS, assert_close, covering, floats, pass_vertices, picture, pixels,
+    texture,
+};
 
 /// The usual host of each target that this build can execute.
 pub fn targets() -> Vec<Host> {
@@ -28,6 +33,24 @@ pub fn targets() -> Vec<Host> {
 /// [`targets`], and the host that needs the most lowering.
 pub fn hosts() -> Vec<Host> {
     [targets(), vec![Host::BASELINE]].concat()
+}
+
+/// `host`, lacking these capabilities.
+pub fn without(mut host: Host, missing: Capabilities) -> Host {
+    host.capabilities -= missing;
+    host
+}
+
+/// [`hosts`], each lacking these capabilities.
+pub fn hosts_without(missing: Capabilities) -> Vec<Host> {
+    hosts().into_iter().map(|host| without(host, missing)).collect()
+}
+
+/// [`hosts`], each with these quirks.
+pub fn hosts_with(quirks: Quirks) -> Vec<Host> {
+    let mut hosts = hosts();
+    hosts.iter_mut().for_each(|host| host.quirks |= quirks);
+    hosts
 }
 
 /// The set of cases that the repository holds.
@@ -56,6 +79,11 @@ pub fn ir(text: &str) -> Source {
     Source::Built(Box::new(text.parse().unwrap_or_else(|error| panic!("{error} in\n{text}"))))
 }
 
+/// The same for the body of a program of `stage`, in which a semicolon also ends a line.
+pub fn shader(stage: &str, body: &str) -> Source {
+    ir(&format!("stage {stage}; {body}; return").replace(';', "\n"))
+}
+
 /// The program in a builder.
 pub fn built(builder: &mut Builder) -> Source {
     let shader = Compiler::new().finish(builder).unwrap_or_else(|error| panic!("{error}"));
@@ -73,26 +101,18 @@ pub fn renderer(host: &Host, machine: Machine) -> Result<Renderer> {
     })
 }
 
-/// Has Microsoft's validator judge the renderer's DXIL, of which Vulkan's layer sees only a translation.
-fn validate_dxil(renderer: &Renderer, host: &Host) -> Result<()> {
-    let mut stages = renderer.compiled.iter().filter(|_| host.is_direct3d());
-    stages.try_for_each(|stage| validate(&stage.module, host).map_err(anyhow::Error::msg))
-}
-
 /// Little-endian bytes as words.
 pub fn words(bytes: &[u8]) -> Vec<u32> {
     bytemuck::pod_collect_to_vec(bytes)
 }
 
-/// Says on which host a test ran, and fails it with the whole cause of an error.
-#[track_caller]
-fn on<T>(host: &Host, result: Result<T>) -> T {
-    match Host::PRESETS.iter().find(|(_, preset)| preset == host) {
-        Some((name, _)) => println!("on {name}"),
-        None => println!("on {:?} without {:?}", host.target, !host.capabilities),
-    }
-    match result {
-        Ok(value) => value,
-        Err(error) => panic!("{error:#}"),
+/// A fixed sequence of random numbers.
+pub fn xorshift() -> impl FnMut() -> u64 {
+    let mut state = 0x9e37_79b9_7f4a_7c15_u64;
+    move || {
+        state ^= state << 13;
+        state ^= state >> 7;
+        state ^= state << 17;
+        state
     }
 }

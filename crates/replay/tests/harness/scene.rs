@@ -8,7 +8,7 @@ use reglaze_replay::case::{
 };
 use reglaze_replay::{Machine, Renderer, Source};
 
-use super::{ir, on, renderer, validate_dxil};
+use super::{Job, ir};
 
 /// One draw. It starts as a triangle that covers a target of 4 by 4, with its positions in attribute 0.
 #[derive(Clone)]
@@ -19,6 +19,8 @@ pub struct Scene {
     pub draw: Draw,
     /// The width, height and layers of the targets.
     pub size: [u32; 3],
+    /// The samples of each pixel.
+    pub samples: u32,
     /// The format of each target. A depth target comes last.
     pub formats: Vec<Format>,
 }
@@ -38,9 +40,9 @@ impl Scene {
             patch_vertices: 0,
             attributes: Vec::new(),
         };
-        let covering = [[-1.0, -1.0, 0.0, 1.0], [3.0, -1.0, 0.0, 1.0], [-1.0, 3.0, 0.0, 1.0]];
-        Self { machine, draw, size: [4, 4, 1], formats: vec![Format::Rgba32f] }
-            .vertices(Topology::Triangles, &covering)
+
+        Self { machine, draw, size: [4, 4, 1], samples: 1, formats: vec![Format::Rgba32f] }
+            .vertices(Topology::Triangles, &covering(0.0, 1.0))
     }
 
     /// Draws these positions instead. Patches take all of them as one.
@@ -72,29 +74,39 @@ impl Scene {
     /// The [`pixels`] of target 0 after the draw.
     #[track_caller]
     pub fn run(&self, host: &Host) -> Vec<[f32; 4]> {
-        pixels(&self.run_with(host, |_| Ok(())), 0)
-    }
-
-    /// The renderer after the draw. `prepare` can first give it textures or memory.
-    #[track_caller]
-    pub fn run_with(&self, host: &Host, prepare: impl FnOnce(&mut Renderer) -> Result<()>) -> Renderer {
-        on(host, self.try_run(host, prepare))
-    }
-
-    /// As [`run_with`](Self::run_with), for a test that expects a refusal.
-    pub fn try_run(
-        &self,
-        host: &Host,
-        prepare: impl FnOnce(&mut Renderer) -> Result<()>,
-    ) -> Result<Renderer> {
-        let mut renderer = renderer(host, self.machine.clone())?;
-        renderer.set_targets(self.size, &self.formats)?;
-        prepare(&mut renderer)?;
-        renderer.draw(&self.draw)?;
-        validate_dxil(&renderer, host)?;
-        Ok(renderer)
+        pixels(&self.execute(host), 0)
     }
 }
+
+impl Job for Scene {
+    fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    fn set_up(&self, renderer: &mut Renderer) -> Result<()> {
+        renderer.set_targets(self.size, self.samples, &self.formats)
+    }
+
+    fn submit(&self, renderer: &mut Renderer) -> Result<()> {
+        renderer.draw(&self.draw)
+    }
+}
+
+/// The corners of a triangle that covers the target, at this z and w.
+pub fn covering(z: f32, w: f32) -> [[f32; 4]; 3] {
+    [[-w, -w, z, w], [3.0 * w, -w, z, w], [-w, 3.0 * w, z, w]]
+}
+
+/// The levels of a control shader that leaves a quad whole.
+pub const WHOLE_LEVELS: &str = "
+    store_patch [tess_level_outer0] 1.0; store_patch [tess_level_outer1] 1.0; store_patch [tess_level_outer2] 1.0
+    store_patch [tess_level_outer3] 1.0; store_patch [tess_level_inner0] 1.0; store_patch [tess_level_inner1] 1.0;";
+
+/// The position of an evaluation shader that spreads a quad over the target.
+pub const COVER_DOMAIN: &str = "
+    %u: f32 = load_attribute [tess_coord.x]; %x: f32 = ffma %u, 2.0, -1.0; store_attribute [position.x] %x
+    %v: f32 = load_attribute [tess_coord.y]; %y: f32 = ffma %v, 2.0, -1.0; store_attribute [position.y] %y
+    store_attribute [position.z] 0.0; store_attribute [position.w] 1.0;";
 
 /// A vertex shader whose position is attribute 0, and which hands on the generic attributes 1 to `last`.
 pub fn pass_vertices(last: u32) -> Source {
@@ -112,6 +124,19 @@ pub fn pass_vertices(last: u32) -> Source {
 /// The pixels of a target of four floats, row after row from y = -1, and layer after layer.
 pub fn pixels(renderer: &Renderer, target: usize) -> Vec<[f32; 4]> {
     bytemuck::pod_collect_to_vec(&renderer.read_target(target).unwrap())
+}
+
+/// What `color` gives for the column and row of each pixel of a target of 4 by 4.
+pub fn picture(color: impl Fn(f32, f32) -> [f32; 4]) -> Vec<[f32; 4]> {
+    (0..16u8).map(|pixel| color((pixel % 4).into(), (pixel / 4).into())).collect()
+}
+
+/// Compares pixels to four digits, since interpolation may round even a constant.
+#[track_caller]
+pub fn assert_close(got: &[[f32; 4]], expected: &[[f32; 4]]) {
+    let is_close = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-4 * b.abs().max(1.0);
+    let all_close = got.as_flattened().iter().zip(expected.as_flattened()).all(is_close);
+    assert!(all_close && got.len() == expected.len(), "{got:?} is not {expected:?}");
 }
 
 /// Little-endian bytes as floats.

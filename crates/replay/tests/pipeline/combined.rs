@@ -7,7 +7,7 @@ use reglaze_replay::{Gpu, Machine, Replay};
 use reglaze_testkit::Choices;
 
 use super::*;
-use crate::harness::{fixtures, targets};
+use crate::harness::{Scene, fixtures, targets, without};
 
 const CASES: [&str; 4] =
     ["material/phong", "geometry/sparks", "tessellation/cubic-triangles-barrier", "ui/video"];

@@ -6,7 +6,7 @@ use reglaze::ir::Attribute::{self, Color, Generic, Position};
 use reglaze_replay::case::Topology;
 
 use super::*;
-use crate::harness::{floats, pixels, targets};
+use crate::harness::{Job, Scene, assert_close, floats, pixels, shader, targets, without};
 
 /// What a word of the buffer holds until it is written.
 const GAP: f32 = 0.0;

@@ -8,9 +8,9 @@ use reglaze_replay::case::{Format, Topology};
 use reglaze_testkit::validator::disassemble_spirv;
 
 use super::*;
-use crate::harness::{BUFFER, hosts, maxwell, pixels, targets, words};
-
-const DESCRIPTOR: [u32; 3] = [BUFFER as u32, (BUFFER >> 32) as u32, 64];
+use crate::harness::{
+    BUFFER, Job, Scene, covering, descriptor, hosts, maxwell, pixels, shader, targets, words,
+};
 
 /// White, with an alpha of 0.5, 1.5, 2.5 and NaN in the four columns. The first column ends early.
 fn alpha_ramp() -> Scene {
@@ -108,12 +108,12 @@ fn both_triangles_of_a_quad_have_its_id() {
 #[test]
 fn an_early_depth_test_keeps_hidden_fragments_from_running() {
     let body = "storage0 = c0[0x310]; %old: u32 = atomic [storage0] 1, 0";
-    let behind = [[-1.0, -1.0, 0.5, 1.0], [3.0, -1.0, 0.5, 1.0], [-1.0, 3.0, 0.5, 1.0]];
+    let behind = covering(0.5, 1.0);
     let mut scene = Scene::new([shader("fragment", body)]).attribute(0, &behind).constants(
         Stage::Fragment,
         0,
         0x310,
-        &DESCRIPTOR,
+        &descriptor(BUFFER, 64),
     );
     scene.formats.push(Format::D32f);
     let early = with_state(&scene, |state| state.early_depth = true);
@@ -140,7 +140,7 @@ fn integer_targets_get_the_bits_and_skip_the_alpha_test() {
     (scene.size, scene.formats) = ([1; 3], vec![Format::Rgba32u, Format::Rgba32i, Format::R32f]);
     scene.machine.state.alpha_test = Some(AlphaTest { relation: Relation::GREATER, reference: 0.5 });
     for host in hosts() {
-        let renderer = scene.run_with(&host, |_| Ok(()));
+        let renderer = scene.execute(&host);
         let targets = [0, 1, 2].map(|target| words(&renderer.read_target(target).unwrap()));
         assert_eq!(targets.concat(), bits);
     }
@@ -187,11 +187,11 @@ fn locked_counter() -> Scene {
     release:
         CAL is_last_lane; @!P0 RET; MEMBAR.GL; RED.E.ADD [R10], R13; RET";
     let header = Header::new(Stage::Fragment).with_inputs(0x60, 1).with_color_mask(1);
-    let covering = [[-1.0, -1.0, 0.0, 1.0], [3.0, -1.0, 0.0, 1.0], [-1.0, 3.0, 0.0, 1.0]];
-    let mut scene =
-        Scene::new([maxwell(header, text)]).vertices(Topology::Triangles, [covering; 4].as_flattened());
+
+    let mut scene = Scene::new([maxwell(header, text)])
+        .vertices(Topology::Triangles, [covering(0.0, 1.0); 4].as_flattened());
     scene.size = [1; 3];
-    scene.constants(Stage::Fragment, 0, 0x510, &DESCRIPTOR)
+    scene.constants(Stage::Fragment, 0, 0x510, &descriptor(BUFFER, 64))
 }
 
 #[test]
@@ -207,6 +207,6 @@ fn the_guests_ticket_lock_becomes_an_interlock() {
         );
         assert_eq!(pixels(&renderer, 0), [BLANK]);
     }
-    let refusal = locked_counter().try_run(&Host::BASELINE, |_| Ok(())).err().unwrap();
+    let refusal = locked_counter().refusal(&Host::BASELINE);
     assert!(format!("{refusal:#}").contains("interlock"));
 }

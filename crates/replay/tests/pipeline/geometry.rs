@@ -7,7 +7,10 @@ use reglaze_replay::case::Topology;
 use reglaze_testkit::validator::disassemble_spirv;
 
 use super::*;
-use crate::harness::{hosts, maxwell, pixels, targets};
+use crate::harness::{
+    COVER_DOMAIN, Job, Scene, WHOLE_LEVELS, assert_close, covering, hosts, hosts_without, maxwell, pixels,
+    shader, targets, without,
+};
 
 /// Sends each primitive to the layer in `generic2.x` of its first vertex.
 fn passthrough(attributes: AttributeMask) -> Source {
@@ -81,12 +84,12 @@ fn a_vertex_shader_picks_the_layer_with_or_without_the_hosts_support() {
     let vertex =
         vertex("store_attribute [layer] 1; store_attribute [generic0.x] 7.0; store_attribute [color0.y] 8.0");
     let mut scene = layered([vertex, show(&["generic0.x", "color0.y", "layer", "primitive_id"])]);
-    let covering = [[-1.0, -1.0, -0.5, 1.0], [3.0, -1.0, -0.5, 1.0], [-1.0, 3.0, -0.5, 1.0]];
-    scene = scene.vertices(Topology::Triangles, [covering; 3].as_flattened());
+
+    scene = scene.vertices(Topology::Triangles, [covering(-0.5, 1.0); 3].as_flattened());
     scene.machine.state.negative_depth_range = true;
     for host in targets().into_iter().flat_map(|host| [host, without(host, Capabilities::LAYER_FROM_VERTEX)])
     {
-        let renderer = scene.run_with(&host, |_| Ok(()));
+        let renderer = scene.execute(&host);
         assert_eq!(stages(&renderer).contains(&Stage::Geometry), !host.has(Capabilities::LAYER_FROM_VERTEX));
         assert_close(&pixels(&renderer, 0), [[BLANK; 16], [[7.0, 8.0, 1.0, 2.0]; 16]].as_flattened());
     }
@@ -98,21 +101,18 @@ fn a_vertex_shader_picks_the_layer_with_or_without_the_hosts_support() {
         &mut SequentialBindings::default(),
     );
     assert!(matches!(emitted, Err(reglaze::Error::HostLacks(_))));
-    let refusal = scene.try_run(&without(Host::BASELINE, Capabilities::GEOMETRY), |_| Ok(())).err().unwrap();
+    let refusal = scene.refusal(&without(Host::BASELINE, Capabilities::GEOMETRY));
     assert!(format!("{refusal:#}").contains("the host lacks"));
 }
 
 #[test]
 fn an_evaluation_shader_picks_the_layer_without_the_hosts_support() {
-    let control = shader("tess_control", &linking::levels());
-    let evaluation = shader("tess_eval", &format!("{} store_attribute [layer] 1", linking::COVER_DOMAIN));
+    let control = shader("tess_control", WHOLE_LEVELS);
+    let evaluation = shader("tess_eval", &format!("{COVER_DOMAIN} store_attribute [layer] 1"));
     let mut scene = layered([control, evaluation, white()]).vertices(Topology::Patches, &[BLANK]);
     scene.machine.state.tessellation.domain = Domain::Quads;
-    for host in hosts() {
-        assert_eq!(
-            scene.run(&without(host, Capabilities::LAYER_FROM_VERTEX)),
-            [[BLANK; 16], [WHITE; 16]].as_flattened()
-        );
+    for host in hosts_without(Capabilities::LAYER_FROM_VERTEX) {
+        assert_eq!(scene.run(&host), [[BLANK; 16], [WHITE; 16]].as_flattened());
     }
 }
 

@@ -5,20 +5,7 @@ use reglaze::{Domain, Error, Linkage, Shader};
 use reglaze_replay::case::Topology;
 
 use super::*;
-use crate::harness::{hosts, pixels};
-
-/// An evaluation shader's position, which spreads a quad over the target.
-pub const COVER_DOMAIN: &str = "
-    %u: f32 = load_attribute [tess_coord.x]; %x: f32 = ffma %u, 2.0, -1.0; store_attribute [position.x] %x
-    %v: f32 = load_attribute [tess_coord.y]; %y: f32 = ffma %v, 2.0, -1.0; store_attribute [position.y] %y
-    store_attribute [position.z] 0.0; store_attribute [position.w] 1.0;";
-
-/// A control shader's levels, which leave a quad whole.
-pub fn levels() -> String {
-    ["outer0", "outer1", "outer2", "outer3", "inner0", "inner1"]
-        .map(|level| format!("store_patch [tess_level_{level}] 1.0;"))
-        .concat()
-}
+use crate::harness::{COVER_DOMAIN, Job, Scene, WHOLE_LEVELS, assert_close, hosts, pixels, shader};
 
 /// All five stages, of which the middle ones hand on `vectors`.
 fn five_stages(vertex_body: &str, vectors: &[&str], fragment: Source) -> Scene {
@@ -26,7 +13,7 @@ fn five_stages(vertex_body: &str, vectors: &[&str], fragment: Source) -> Scene {
     let emit = |vertex| copy("position", vertex, "position") + &copies(vertex) + "emit_vertex [0];";
     let mut scene = Scene::new([
         shader("vertex", vertex_body),
-        shader("tess_control", &(levels() + &copies("0") + "store_patch [patch3.x] 1.0")),
+        shader("tess_control", &(WHOLE_LEVELS.to_owned() + &copies("0") + "store_patch [patch3.x] 1.0")),
         shader("tess_eval", &(copies("0") + COVER_DOMAIN)),
         shader("geometry", &format!("output_vertices 3; {}", ["0", "1", "2"].map(emit).concat())),
         fragment,
@@ -46,7 +33,7 @@ fn an_output_that_the_last_stage_ignores_is_dropped_from_every_stage() {
     let body = store("generic1", [1.0, 2.0, 3.0, 4.0]) + &costly;
     let scene = five_stages(&body, &["generic1", "generic2"], show(&["generic1.y", "generic1.z"]));
     for host in hosts() {
-        let renderer = scene.run_with(&host, |_| Ok(()));
+        let renderer = scene.execute(&host);
         assert_close(&pixels(&renderer, 0), &[[2.0, 3.0, 0.0, 0.0]; 16]);
         for stage in &renderer.compiled[..4] {
             let info = &stage.module.info;
@@ -71,7 +58,7 @@ fn an_input_that_no_stage_wrote_has_its_default() {
     for host in hosts() {
         assert_close(&five.run(&host), &[[5.0, 1.0, 1.0, 1.0]; 16]);
         assert_close(&two.run(&host), &[[5.0, 1.0, 1.0, 1.0]; 16]);
-        let renderer = zeros.run_with(&host, |_| Ok(()));
+        let renderer = zeros.execute(&host);
         assert_eq!(pixels(&renderer, 0), [[0.0, 0.0, 0.0, 1.0]; 16]);
         assert!(renderer.compiled[1].module.info.loads.is_empty());
     }

@@ -13,17 +13,12 @@ use reglaze::{Capabilities, Compiler, Host, Module, PipelineState, SequentialBin
 use reglaze_replay::{Renderer, Source};
 use reglaze_testkit::validator::validate;
 
-use crate::harness::{Scene, ir};
+use crate::harness::{Scene, shader};
 
 /// What a pixel holds until it is drawn.
 const BLANK: [f32; 4] = [0.0; 4];
 const WHITE: [f32; 4] = [1.0; 4];
 const LETTERS: [char; 4] = ['x', 'y', 'z', 'w'];
-
-/// A program in the IR's text form, in which a semicolon also ends a line.
-fn shader(stage: &str, body: &str) -> Source {
-    ir(&format!("stage {stage}; {body}; return").replace(';', "\n"))
-}
 
 /// Defines `%name` as a word of a constant buffer.
 fn constant(name: &str, slot: u8, offset: u32) -> String {
@@ -104,11 +99,6 @@ fn with_state(scene: &Scene, change: impl FnOnce(&mut PipelineState)) -> Scene {
     scene
 }
 
-fn without(mut host: Host, capabilities: Capabilities) -> Host {
-    host.capabilities -= capabilities;
-    host
-}
-
 /// Each row of a target that is four pixels wide, with `#` for a pixel that was drawn.
 fn coverage(pixels: &[[f32; 4]]) -> Vec<String> {
     pixels
@@ -119,12 +109,4 @@ fn coverage(pixels: &[[f32; 4]]) -> Vec<String> {
 
 fn stages(renderer: &Renderer) -> Vec<Stage> {
     renderer.compiled.iter().map(|stage| stage.module.info.stage).collect()
-}
-
-/// Interpolation may round even a constant.
-#[track_caller]
-fn assert_close(got: &[[f32; 4]], expected: &[[f32; 4]]) {
-    let mut pairs = got.as_flattened().iter().zip(expected.as_flattened());
-    let is_close = got.len() == expected.len() && pairs.all(|(got, expected)| (got - expected).abs() < 1e-4);
-    assert!(is_close, "got {got:?}, expected {expected:?}");
 }

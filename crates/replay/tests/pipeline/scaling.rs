@@ -5,7 +5,7 @@ use reglaze::draw_value;
 use reglaze_replay::case::{Format, Hex, Texture, TextureKind, Topology};
 
 use super::*;
-use crate::harness::{BUFFER, Compute, floats, hosts, pixels, texture, words};
+use crate::harness::{BUFFER, Compute, Job, Scene, floats, hosts, picture, pixels, shader, texture, words};
 
 const SCALED: u32 = 1;
 const UNSCALED: u32 = 2;
@@ -44,10 +44,6 @@ fn dispatch(body: &str, host: &Host, change: impl FnOnce(&mut Renderer) -> Resul
     compute.try_run(host, |renderer| prepare(renderer, 1.0).and_then(|()| change(renderer)))
 }
 
-fn each_pixel(pixel: impl Fn(f32, f32) -> [f32; 4]) -> [[f32; 4]; 16] {
-    std::array::from_fn(|index| pixel((index % 4) as f32, (index / 4) as f32))
-}
-
 /// The guest's pixel, as `%at`.
 const OWN_PIXEL: &str = "%px: f32 = load_attribute [position.x]; %py: f32 = load_attribute [position.y]
     %column: u32 = float_to_unsigned %px; %row: u32 = float_to_unsigned %py; %at: u32x2 = construct %column, %row";
@@ -59,11 +55,8 @@ fn a_fragment_sees_the_guests_position() {
     let scene = scaled_scene([show(&["position.x", "position.y"])], SCALED);
     let negated = with_state(&scene, |state| state.y_negate = true);
     for host in hosts() {
-        assert_eq!(draw(&scene, &host), each_pixel(|x, y| [(x + 0.5) / 2.0, (y + 0.5) / 2.0, 0.0, 0.0]));
-        assert_eq!(
-            draw(&negated, &host),
-            each_pixel(|x, y| [(x + 0.5) / 2.0, 2.0 - (y + 0.5) / 2.0, 0.0, 0.0])
-        );
+        assert_eq!(draw(&scene, &host), picture(|x, y| [(x + 0.5) / 2.0, (y + 0.5) / 2.0, 0.0, 0.0]));
+        assert_eq!(draw(&negated, &host), picture(|x, y| [(x + 0.5) / 2.0, 2.0 - (y + 0.5) / 2.0, 0.0, 0.0]));
     }
 }
 
@@ -88,10 +81,10 @@ fn copying_texel_by_texel_keeps_a_scaled_textures_detail() {
             )
         };
         for host in hosts() {
-            assert_eq!(draw(&copy(SCALED), &host), each_pixel(|x, y| [x, y, 0.0, 0.0]));
+            assert_eq!(draw(&copy(SCALED), &host), picture(|x, y| [x, y, 0.0, 0.0]));
             assert_eq!(
                 draw(&copy(UNSCALED), &host),
-                each_pixel(|x, y| [(x / 2.0).floor(), (y / 2.0).floor(), 0.0, 0.0])
+                picture(|x, y| [(x / 2.0).floor(), (y / 2.0).floor(), 0.0, 0.0])
             );
         }
     }
@@ -149,7 +142,7 @@ fn a_fragment_of_a_scaled_target_stores_its_own_texel() {
     let scene = scaled_scene([shader("fragment", &body)], SCALED);
     for host in hosts() {
         let renderer = scene.run_with(&host, |renderer| prepare(renderer, 2.0));
-        let expected = each_pixel(|x, y| [(x + 0.5) / 2.0, (y + 0.5) / 2.0, 0.0, 0.0]);
+        let expected = picture(|x, y| [(x + 0.5) / 2.0, (y + 0.5) / 2.0, 0.0, 0.0]);
         assert_eq!(floats(&renderer.read_texture(SCALED).unwrap()), expected.as_flattened());
     }
 }

@@ -5,7 +5,10 @@ use reglaze::{AttributeType, DrawParameter, draw_value};
 use reglaze_replay::case::{ComponentType, Format, TextureKind, Topology};
 
 use super::*;
-use crate::harness::{built, floats, hosts, pass_vertices, pixels, texture};
+use crate::harness::{
+    Job, Scene, assert_close, built, covering, floats, hosts, hosts_without, pass_vertices, pixels, shader,
+    texture,
+};
 
 /// The host converts in the shader, as one without scaled formats must. The renderer binds no such format.
 #[test]
@@ -16,8 +19,7 @@ fn attributes_arrive_as_their_type_says() {
             Scene::new([pass_vertices(1), show_vector("generic1")]).typed_attribute(1, kind, &[integers; 3]);
         with_state(&scene, |state| state.attribute_types[1] = ty)
     };
-    for host in hosts() {
-        let host = without(host, Capabilities::SCALED_VERTEX_FORMATS);
+    for host in hosts_without(Capabilities::SCALED_VERTEX_FORMATS) {
         let relative = |pixel: [f32; 4], exact: [f32; 4]| [std::array::from_fn(|i| pixel[i] / exact[i])];
         let signed = scene(ComponentType::I32, AttributeType::SignedScaled).run(&host)[0];
         assert_close(&relative(signed, integers.map(|word| word as i32 as f32)), &[WHITE]);
@@ -35,8 +37,7 @@ fn attributes_arrive_as_their_type_says() {
 
 #[test]
 fn depth_from_minus_w_is_mapped_to_the_window() {
-    let at = |z| [[-2.0, -2.0, z, 2.0], [6.0, -2.0, z, 2.0], [-2.0, 6.0, z, 2.0]];
-    let scene = Scene::new([show(&["position.z"])]).vertices(Topology::Triangles, &at(-1.0));
+    let scene = Scene::new([show(&["position.z"])]).vertices(Topology::Triangles, &covering(-1.0, 2.0));
     let negative = with_state(&scene, |state| state.negative_depth_range = true);
     for host in hosts() {
         assert_eq!(scene.run(&host), [BLANK; 16]);
@@ -121,7 +122,7 @@ fn offset_draw(definitions: &str) -> Scene {
         .map(|(c, slot)| format!("%{c}: f32 = load_attribute [generic1.{c}]; store_color [{slot}] %{c};"));
     let fragment =
         shader("fragment", &format!("interpolation generic1.x flat; {}", loads.collect::<String>()));
-    let positions = [BLANK, BLANK, [-1.0, -1.0, 0.0, 1.0], [3.0, -1.0, 0.0, 1.0], [-1.0, 3.0, 0.0, 1.0]];
+    let positions = [&[BLANK; 2][..], &covering(0.0, 1.0)].concat();
     let mut scene = Scene::new([vertex(&format!("{definitions}; {}", stores.concat())), fragment])
         .attribute(0, &positions);
     (scene.draw.first, scene.draw.first_instance, scene.draw.instances) = (2, 7, 2);

@@ -1,62 +1,19 @@
-//! The guest's memory and textures, as the device holds them.
+//! The guest's textures and targets, as the device holds them.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use ash::vk;
 use reglaze::ir::{ComponentType, ImageFormat, TextureType};
 
 use crate::case::{self, Compare, Filter, Format, MipFilter, TextureKind, Wrap};
 use crate::vulkan::{Buffer, Device, Image, ImageDescription, Sampler, View};
 
-/// A multiple of every device's alignment for storage buffers.
-const REGION_ALIGNMENT: u64 = 256;
-
-/// The regions of guest memory, by their end.
-#[derive(Default)]
-pub struct Memory(BTreeMap<u64, Region>);
-
-struct Region {
-    start: u64,
-    /// It begins at an aligned guest address, so that aligned addresses are aligned offsets.
-    buffer: Rc<Buffer>,
-}
-
-impl Memory {
-    /// Creates a region of `size` bytes that begins with `data`, in place of any that it overlaps.
-    pub fn map(&mut self, device: &Rc<Device>, start: u64, size: u32, data: &[u8]) -> Result<()> {
-        ensure!(data.len() <= size as usize, "{} bytes do not fit a region of {size}", data.len());
-        let end = start.checked_add(size.into()).context("the region leaves the address space")?;
-        let padding = (start % REGION_ALIGNMENT) as usize;
-        // A shader may reach the last bytes through a wider view.
-        let size = (padding + size as usize).next_multiple_of(16);
-        let buffer = Buffer::new(device, size, &[&vec![0; padding], data].concat())?;
-        self.0.retain(|&other_end, other| other_end <= start || other.start >= end);
-        self.0.insert(end, Region { start, buffer: Rc::new(buffer) });
-        Ok(())
-    }
-
-    /// The buffer that holds `address`, with its bytes from there to the end of the region.
-    pub fn find(&self, address: u64) -> Option<(&Rc<Buffer>, Range<u64>)> {
-        let (&end, region) = self.0.range(address.checked_add(1)?..).next()?;
-        let base = region.start - region.start % REGION_ALIGNMENT;
-        (region.start <= address).then(|| (&region.buffer, address - base..end - base))
-    }
-
-    /// The bytes from `address` to the end of its region.
-    pub fn read(&self, address: u64) -> Result<Vec<u8>> {
-        let (buffer, bytes) = self.find(address).with_context(|| format!("no memory is at {address:#x}"))?;
-        Ok(buffer.read()[bytes.start as usize..bytes.end as usize].to_vec())
-    }
-}
-
 /// Vulkan's name for a format, and the bytes of one texel.
-pub type TexelFormat = (vk::Format, usize);
+type TexelFormat = (vk::Format, usize);
 
 impl Format {
-    pub(crate) fn vulkan(self) -> TexelFormat {
+    fn vulkan(self) -> TexelFormat {
         match self {
             Self::Rgba8 => (vk::Format::R8G8B8A8_UNORM, 4),
             Self::Rgba32f => (vk::Format::R32G32B32A32_SFLOAT, 16),
@@ -92,23 +49,26 @@ fn declared_format(format: ImageFormat) -> TexelFormat {
     }
 }
 
-/// An image of zeros. `size` is the width, the height, and the depth or the layers.
-pub fn new_image(
-    device: &Rc<Device>,
-    ty: TextureType,
-    format: TexelFormat,
-    size: [u32; 3],
-    levels: u32,
-) -> Result<Image> {
+/// An image of one level and one sample. `size` is the width, the height, and the depth or the layers.
+fn plain_image(ty: TextureType, (format, texel_size): TexelFormat, size: [u32; 3]) -> ImageDescription {
     let [width, height, third] = size;
     let (kind, depth, layers) = match ty {
         TextureType::D1 | TextureType::D1Array => (vk::ImageType::TYPE_1D, 1, third),
         TextureType::D3 => (vk::ImageType::TYPE_3D, third, 1),
         _ => (vk::ImageType::TYPE_2D, 1, third),
     };
-    let (format, texel_size) = format;
-    let extent = vk::Extent3D { width, height, depth };
-    Image::new(device, ImageDescription { kind, format, texel_size, extent, layers, levels })
+    let (extent, samples) = (vk::Extent3D { width, height, depth }, vk::SampleCountFlags::TYPE_1);
+    ImageDescription { kind, format, texel_size, extent, layers, levels: 1, samples }
+}
+
+/// A target of zeros with this width, height and number of layers.
+pub fn new_target(device: &Rc<Device>, format: Format, size: [u32; 3], samples: u32) -> Result<Rc<Image>> {
+    ensure!(samples.is_power_of_two(), "a pixel cannot have {samples} samples");
+    let samples = vk::SampleCountFlags::from_raw(samples);
+    Image::new(
+        device,
+        ImageDescription { samples, ..plain_image(TextureType::D2Array, format.vulkan(), size) },
+    )
 }
 
 /// What a shader declares of a texture or an image.
@@ -129,8 +89,8 @@ pub struct Texture {
 }
 
 enum Storage {
-    Image(Image),
-    Buffer(Buffer),
+    Image(Rc<Image>),
+    Buffer(Rc<Buffer>),
 }
 
 impl Texture {
@@ -144,18 +104,19 @@ impl Texture {
             }
             (TextureKind::Buffer, _) => bail!("a texel buffer has one level"),
             (kind, levels) => {
-                let image = new_image(
-                    device,
-                    kind.into(),
-                    texture.format.vulkan(),
-                    texture.size,
-                    levels.len() as u32,
-                )?;
+                let plain = plain_image(kind.into(), texture.format.vulkan(), texture.size);
+                let image = Image::new(device, ImageDescription { levels: levels.len() as u32, ..plain })?;
                 (0..).zip(levels).try_for_each(|(level, texels)| image.write(level, &texels.0))?;
                 Storage::Image(image)
             }
         };
         Ok(Self { storage, format: texture.format.vulkan(), sampler: texture.sampler })
+    }
+
+    /// What has been drawn into `target`.
+    pub fn of_target(target: &Rc<Image>) -> Self {
+        let format = (target.description.format, target.description.texel_size);
+        Self { storage: Storage::Image(Rc::clone(target)), format, sampler: case::Sampler::default() }
     }
 
     /// One texel of zeros, for a handle that names nothing.
@@ -169,10 +130,15 @@ impl Texture {
         let (ty, format) = (shape.ty, shape.format.map_or(own.vulkan(), declared_format));
         let storage = match ty {
             TextureType::Buffer => Storage::Buffer(Buffer::new(device, 16, &[])?),
-            TextureType::Cube | TextureType::CubeArray => {
-                Storage::Image(new_image(device, ty, format, [1, 1, 6], 1)?)
+            _ => {
+                let faces = if matches!(ty, TextureType::Cube | TextureType::CubeArray) { 6 } else { 1 };
+                let mut description = plain_image(ty, format, [1, 1, faces]);
+                if ty.is_multisample() {
+                    // Every device has this count.
+                    description.samples = vk::SampleCountFlags::TYPE_4;
+                }
+                Storage::Image(Image::new(device, description)?)
             }
-            _ => Storage::Image(new_image(device, ty, format, [1; 3], 1)?),
         };
         Ok(Self { storage, format, sampler: case::Sampler::default() })
     }
@@ -187,17 +153,20 @@ impl Texture {
             (Storage::Buffer(_), _) => bail!("the shader uses a texel buffer as {ty:?}"),
         };
         ensure!(texel_size == own.1, "the shader uses a {:?} image as {format:?}", own.0);
+        let samples = image.description.samples.as_raw();
+        ensure!(
+            ty.is_multisample() == (samples > 1),
+            "the shader uses an image of {samples} samples as {ty:?}"
+        );
         let kind = match ty {
             TextureType::D1 => vk::ImageViewType::TYPE_1D,
             TextureType::D1Array => vk::ImageViewType::TYPE_1D_ARRAY,
-            TextureType::D2 | TextureType::D2Rect => vk::ImageViewType::TYPE_2D,
-            TextureType::D2Array => vk::ImageViewType::TYPE_2D_ARRAY,
+            TextureType::D2 | TextureType::D2Rect | TextureType::D2Multisample => vk::ImageViewType::TYPE_2D,
+            TextureType::D2Array | TextureType::D2MultisampleArray => vk::ImageViewType::TYPE_2D_ARRAY,
             TextureType::D3 => vk::ImageViewType::TYPE_3D,
             TextureType::Cube => vk::ImageViewType::CUBE,
             TextureType::CubeArray => vk::ImageViewType::CUBE_ARRAY,
-            TextureType::Buffer | TextureType::D2Multisample | TextureType::D2MultisampleArray => {
-                bail!("the shader uses an image of one sample as {ty:?}")
-            }
+            TextureType::Buffer => bail!("the shader uses an image as a texel buffer"),
         };
         image.view(kind, format)
     }
@@ -212,7 +181,7 @@ impl Texture {
 }
 
 /// Creates a case's sampler. It compares only for a shader that asks it to.
-pub fn new_sampler(device: &Rc<Device>, sampler: case::Sampler, depth_compare: bool) -> Result<Rc<Sampler>> {
+pub fn new_sampler(device: &Rc<Device>, sampler: case::Sampler, depth_compare: bool) -> Result<Sampler> {
     let filter = |filter| if filter == Filter::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
     let (mipmap_mode, max_lod) = match sampler.mip {
         // This bound picks level 0, and still tells minifying from magnifying.
@@ -244,5 +213,5 @@ pub fn new_sampler(device: &Rc<Device>, sampler: case::Sampler, depth_compare: b
         .address_mode_w(wrap)
         .compare_enable(depth_compare)
         .compare_op(compare);
-    Ok(Rc::new(Sampler::new(device, &info)?))
+    Sampler::new(device, &info)
 }
