@@ -34,7 +34,7 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// The version of the serialized form.
+    /// The version of the serialized form. `docs/embedding.md` lists every version.
     pub const VERSION: u32 = 1;
 
     /// The program's stage.

@@ -4,21 +4,18 @@
 //! a folder whose modules are compared in place of the fixtures.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use reglaze::frontend::maxwell::isa::{BUNDLE_SIZE, Opcode, assemble, decode, disassemble, listing};
+use reglaze::frontend::maxwell::isa::{Opcode, assemble, decode, disassemble, listing};
 use reglaze::frontend::maxwell::module::Module;
+use reglaze_testkit::guest::address_of;
+use walkdir::WalkDir;
 
 fn words_of(code: &[u8]) -> impl Iterator<Item = u64> {
     let words = code.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
     words.enumerate().filter(|(index, _)| index % 4 != 0).map(|(_, word)| word)
-}
-
-fn address_of(index: usize) -> usize {
-    index / 3 * BUNDLE_SIZE + index % 3 * 8 + 8
 }
 
 /// nvdisasm's text for each word, or `None` where it refuses the word.
@@ -106,15 +103,6 @@ fn random_words() -> Vec<u64> {
     opcodes.flat_map(|opcode| opcode.words(operands())).collect()
 }
 
-fn modules_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let expand = |path: PathBuf| if path.is_dir() { modules_in(&path) } else { vec![path] };
-    paths
-        .flat_map(expand)
-        .filter(|path| path.extension().is_some_and(|extension| extension == "dksh"))
-        .collect()
-}
-
 #[test]
 fn random_words_agree_with_nvdisasm() {
     let words = random_words();
@@ -171,7 +159,8 @@ fn compiled_shaders_agree_with_nvdisasm() {
     let folder = std::env::var("REGLAZE_SHADERS")
         .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures").into());
     let mut words = BTreeSet::new();
-    for path in modules_in(folder.as_ref()) {
+    let paths = WalkDir::new(folder).follow_links(true).into_iter().map(|entry| entry.unwrap().into_path());
+    for path in paths.filter(|path| path.extension() == Some("dksh".as_ref())) {
         let file = std::fs::read(path).unwrap();
         words.extend(words_of(Module::parse(&file).unwrap().instructions()).filter(|&word| word != 0));
     }

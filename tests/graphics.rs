@@ -1,67 +1,32 @@
 //! Graphics and texture instructions: what the test device cannot execute, and what is refused.
 
 use reglaze::frontend::maxwell::header::Header;
-use reglaze::frontend::maxwell::isa::assemble;
 use reglaze::ir::{
-    ComponentType, Handle, ImageFormat, Interpolation, Opcode, OutputTopology, Source, Stage,
-    TextureOperands, TextureType,
+    ComponentType, ImageFormat, Interpolation, Opcode, OutputTopology, Source, Stage, TextureOperands,
+    TextureType,
 };
-use reglaze::{
-    Compiler, Error, GuestState, Host, PipelineState, PoolSizes, SequentialBindings, Shader, TextureState,
-    Usage,
-};
+use reglaze::{Compiler, Error, Host, PoolSizes, Shader, TextureState, Usage};
+use reglaze_testkit::guest::Guest;
+use reglaze_testkit::hosts::emit;
 use reglaze_testkit::validator::validate;
 
-#[derive(Default)]
-struct Guest {
-    code: Vec<u8>,
-    texture: Option<TextureState>,
-    pool_sizes: PoolSizes,
+fn fragment(body: &str) -> Guest {
+    Guest::fragment(&format!("{body}\nEXIT"))
 }
 
-impl GuestState for Guest {
-    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
-        self.code.as_slice().read_code(offset, buffer)
+/// The shader of a program whose modules both validators accept.
+#[track_caller]
+fn valid(guest: Guest) -> Shader {
+    let mut compiler = Compiler::new();
+    let shader = guest.translate(&mut compiler).unwrap();
+    for host in [Host::DESKTOP, Host::D3D12] {
+        assert_eq!(validate(&emit(&mut compiler, &shader, &host).unwrap(), &host), Ok(()), "{guest}");
     }
-
-    fn texture(&mut self, _: &Handle) -> Option<TextureState> {
-        self.texture
-    }
-
-    fn pool_sizes(&mut self) -> PoolSizes {
-        self.pool_sizes
-    }
+    shader
 }
 
-impl Guest {
-    fn translate(mut self, header: Header, body: &str) -> Result<Shader, Error> {
-        self.code = [&header.to_bytes()[..], &assemble(&format!("{body}\nEXIT")).unwrap()].concat();
-        Compiler::new().translate(header.stage().unwrap(), &mut self)
-    }
-
-    /// A fragment program, which both validators accept.
-    #[track_caller]
-    fn valid(self, body: &str) -> Shader {
-        let shader = self.translate(fragment(), body).unwrap();
-        for host in [Host::DESKTOP, Host::D3D12] {
-            let module = Compiler::new().emit(
-                &shader,
-                &host,
-                &PipelineState::default(),
-                &mut SequentialBindings::default(),
-            );
-            assert_eq!(validate(&module.unwrap(), &host), Ok(()), "{body}");
-        }
-        shader
-    }
-}
-
-fn fragment() -> Header {
-    Header::new(Stage::Fragment).with_color_mask(0xf)
-}
-
-fn with_texture(ty: TextureType, component: ComponentType, format: Option<ImageFormat>) -> Guest {
-    Guest { texture: Some(TextureState { ty: Some(ty), component, format }), ..Guest::default() }
+fn texture(ty: TextureType, component: ComponentType, format: Option<ImageFormat>) -> Option<TextureState> {
+    Some(TextureState { ty: Some(ty), component, format })
 }
 
 /// The operands of the first instruction with this opcode.
@@ -72,17 +37,16 @@ fn operands_of(shader: &Shader, opcode: Opcode) -> TextureOperands {
 
 #[test]
 fn a_multisample_texture_is_fetched_by_sample_and_has_no_levels() {
-    let guest = || with_texture(TextureType::D2Multisample, ComponentType::Signed, None);
+    let texture = texture(TextureType::D2Multisample, ComponentType::Signed, None);
+    let multisampled = |body: &str| valid(Guest { texture, ..fragment(body) });
     for fetch in ["TLD.LZ.MS R0, R0, R4, 0x0, 2D, 0xf", "TLDS.LZ.MS R2, R0, R0, R4, 0x0, 2D, RGBA"] {
-        let shader = guest().valid(&format!("MOV R4, 3; {fetch}"));
+        let shader = multisampled(&format!("MOV R4, 3; {fetch}"));
         assert_eq!(shader.info().textures[0].resource.ty, TextureType::D2Multisample);
         assert_eq!(shader.program().code().constant(operands_of(&shader, Opcode::Fetch).lod), Some(3));
     }
-    let size = guest().valid("TXQ R0, R0, TEX_HEADER_DIMENSION, 0x0, 0xf");
+    let size = multisampled("TXQ R0, R0, TEX_HEADER_DIMENSION, 0x0, 0xf");
     assert!(size.info().uses(Opcode::TextureSize) && !size.info().uses(Opcode::TextureLevels));
-    assert!(
-        guest().valid("TXQ R0, RZ, TEX_HEADER_TEXTURE_TYPE, 0x0, 0x4").info().uses(Opcode::TextureLevels)
-    );
+    assert!(multisampled("TXQ R0, RZ, TEX_HEADER_TEXTURE_TYPE, 0x0, 0x4").info().uses(Opcode::TextureLevels));
 }
 
 #[test]
@@ -95,12 +59,12 @@ fn a_cubes_spread_gradients_are_found_behind_its_normalization() {
             0x80 + 4 * axis
         )
     };
-    let shader = Guest::default().valid(&format!(
+    let shader = valid(fragment(&format!(
         "SAM\n{}FMNMX.FTZ R4, |R0|, |R1|, !PT; FMNMX.FTZ R4, |R2|, R4, !PT; MUFU.RCP R4, R4
         FMUL.FTZ R0, R0, R4; FMUL.FTZ R1, R4, R1; FMUL.FTZ R2, R2, R4
         TEX.NDV R0, R0, 0x0, CUBE, 0xf; RAM",
         [0, 1, 2].map(spread).concat()
-    ));
+    )));
     let (code, operands) = (shader.program().code(), operands_of(&shader, Opcode::Sample));
     let parts = |vector| code.operands(&code[vector]);
     assert!(
@@ -114,8 +78,8 @@ fn a_cubes_spread_gradients_are_found_behind_its_normalization() {
 fn a_raw_access_binds_integers_of_its_size() {
     let rows = [(".U8", ImageFormat::R8Uint), (".S16", ImageFormat::R16Uint), (".64", ImageFormat::Rg32Uint)];
     for (size, format) in rows {
-        let shader = Guest::default()
-            .valid(&format!("SULD.D.2D{size}.IGN R0, [R0], 0x0; SUST.D.2D{size}.IGN [R4], R0, 0x0"));
+        let shader =
+            valid(fragment(&format!("SULD.D.2D{size}.IGN R0, [R0], 0x0; SUST.D.2D{size}.IGN [R4], R0, 0x0")));
         let [image] = shader.info().images[..] else { panic!("{:?}", shader.info().images) };
         assert_eq!(
             (image.resource.format, image.resource.component),
@@ -129,7 +93,7 @@ fn an_image_is_coherent_only_if_an_access_passes_the_first_cache() {
     for (access, is_coherent) in
         [("SULD.P.2D R0, [R0]", false), ("SULD.P.2D.CG R0, [R0]", true), ("SUST.P.2D.CG [R0], R0", true)]
     {
-        let shader = Guest::default().valid(&format!("{access}, 0x0"));
+        let shader = valid(fragment(&format!("{access}, 0x0")));
         assert_eq!(shader.info().images[0].usage.contains(Usage::COHERENT), is_coherent, "{access}");
     }
 }
@@ -139,7 +103,7 @@ fn a_shared_index_picks_the_sampler_with_the_textures_number() {
     let body = "IPA.CONSTANT R4, a[0x80], RZ; TEX.B.LZ R0, RZ, R4, 0x0, 2D, 0xf";
     for shared_index in [false, true] {
         let pool_sizes = PoolSizes { textures: 100, samplers: 50, shared_index };
-        let shader = Guest { pool_sizes, ..Guest::default() }.valid(body);
+        let shader = valid(Guest { pool_sizes, ..fragment(body) });
         assert_eq!(shader.info().textures[0].resource.source, Source::Pool { textures: 100, samplers: 50 });
         let (code, index) = (shader.program().code(), operands_of(&shader, Opcode::Sample).index);
         let copies_low_bits = matches!(*code.operands(&code[index]), [base, field, position, width]
@@ -157,10 +121,9 @@ fn an_index_reaches_the_built_in_attributes_too_without_a_branch_for_each() {
         .fold(header, |header, &(at, words)| header.with_inputs(at, words).with_outputs(at, words));
     let size = |copies| {
         let copy = "ALD.PHYS R1, a[R0], R2; ALD.O.PHYS R0, a[R1], R2; AST.PHYS a[R0], R1\n".repeat(copies);
-        let shader =
-            Guest::default().translate(header, &format!("S2R R0, SR_INVOCATION_ID\n{copy}")).unwrap();
-        let (state, bindings) = (PipelineState::default(), &mut SequentialBindings::default());
-        let module = Compiler::new().emit(&shader, &Host::DESKTOP, &state, bindings).unwrap();
+        let guest = Guest::graphics(header, &format!("S2R R0, SR_INVOCATION_ID\n{copy}EXIT"));
+        let shader = guest.translate(&mut Compiler::new()).unwrap();
+        let module = emit(&mut Compiler::new(), &shader, &Host::DESKTOP).unwrap();
         assert_eq!(validate(&module, &Host::DESKTOP), Ok(()));
         module.words.len()
     };
@@ -169,22 +132,23 @@ fn an_index_reaches_the_built_in_attributes_too_without_a_branch_for_each() {
 
 #[test]
 fn what_hosts_cannot_do_is_refused_at_its_address() {
-    let mixed = fragment()
+    let fragment = Header::new(Stage::Fragment).with_color_mask(0xf);
+    let mixed = fragment
         .with_interpolation(0x80, Interpolation::Flat)
         .with_interpolation(0x84, Interpolation::Linear);
     let vertex = Header::new(Stage::Vertex);
     let rows = [
         (mixed, "IPA.PASS R0, a[0x84], RZ"),
-        (fragment(), "ALD R0, a[0x80]"),
-        (fragment(), "OUT.EMIT R0, R0, RZ"),
-        (fragment(), "PIXLD R0, [RZ]"),
-        (fragment(), "CS2R R0, SR_CLOCKLO"),
-        (fragment(), "TEX.DC R0, R0, R4, 0x0, 3D, 0x1"),
-        (fragment(), "TEX.AOFFI R0, R0, R4, 0x0, CUBE, 0x1"),
-        (fragment(), "TLD4.R R0, R0, 0x0, 3D, 0x1"),
-        (fragment(), "TXQ R0, R0, TEX_SAMPLER_FILTER, 0x0, 0x1"),
-        (fragment(), "SULD.D.2D.64.IGN R0, [R0], 0x0"),
-        (fragment(), "SUATOM.D.2D.ADD.U64.IGN R0, [R0], R2, 0x0"),
+        (fragment, "ALD R0, a[0x80]"),
+        (fragment, "OUT.EMIT R0, R0, RZ"),
+        (fragment, "PIXLD R0, [RZ]"),
+        (fragment, "CS2R R0, SR_CLOCKLO"),
+        (fragment, "TEX.DC R0, R0, R4, 0x0, 3D, 0x1"),
+        (fragment, "TEX.AOFFI R0, R0, R4, 0x0, CUBE, 0x1"),
+        (fragment, "TLD4.R R0, R0, 0x0, 3D, 0x1"),
+        (fragment, "TXQ R0, R0, TEX_SAMPLER_FILTER, 0x0, 0x1"),
+        (fragment, "SULD.D.2D.64.IGN R0, [R0], 0x0"),
+        (fragment, "SUATOM.D.2D.ADD.U64.IGN R0, [R0], R2, 0x0"),
         (vertex, "KIL"),
         (vertex, "ALD.P R0, a[0x20]"),
         (vertex, "ISBERD.ATTR R0, [R0]"),
@@ -193,8 +157,9 @@ fn what_hosts_cannot_do_is_refused_at_its_address() {
     for (header, text) in rows {
         let first =
             if header.stage() == Some(Stage::Fragment) { "IPA.CONSTANT R1, a[0x80], RZ" } else { "NOP" };
-        let guest = with_texture(TextureType::D2, ComponentType::Float, Some(ImageFormat::Rgba8Unorm));
-        let result = guest.translate(header, &format!("{first}; {text}"));
+        let texture = texture(TextureType::D2, ComponentType::Float, Some(ImageFormat::Rgba8Unorm));
+        let guest = Guest { texture, ..Guest::graphics(header, &format!("{first}; {text}; EXIT")) };
+        let result = guest.translate(&mut Compiler::new());
         assert!(matches!(result, Err(Error::Unsupported { address: 0x10, .. })), "{text}: {result:?}");
     }
 }
@@ -202,7 +167,8 @@ fn what_hosts_cannot_do_is_refused_at_its_address() {
 #[test]
 fn a_header_that_no_host_can_follow_is_refused() {
     let geometry = Header::new(Stage::Geometry).with_output_topology(OutputTopology::Points);
-    assert!(Guest::default().translate(geometry, "").is_ok());
+    let translate = |header| Guest::graphics(header, "EXIT").translate(&mut Compiler::new());
+    assert!(translate(geometry).is_ok());
     let headers = [
         Header::new(Stage::TessControl),
         Header::new(Stage::TessControl).with_threads_per_primitive(33),
@@ -211,6 +177,6 @@ fn a_header_that_no_host_can_follow_is_refused() {
         geometry.with_max_output_vertices(1025),
     ];
     for header in headers {
-        assert!(matches!(Guest::default().translate(header, ""), Err(Error::InvalidHeader(_))), "{header:?}");
+        assert!(matches!(translate(header), Err(Error::InvalidHeader(_))), "{header:?}");
     }
 }

@@ -1,13 +1,14 @@
 //! `docs/instructions.md` against what the translator does with random words of each instruction.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use reglaze::frontend::maxwell::header::Header;
-use reglaze::frontend::maxwell::isa::{Opcode, assemble, decode};
+use reglaze::frontend::maxwell::isa::{Opcode, decode};
 use reglaze::ir::{Interpolation, OutputTopology, Program, Stage};
-use reglaze::{Compiler, Error, GuestState};
+use reglaze::{Compiler, Error};
 use reglaze_testkit::Choices;
+use reglaze_testkit::guest::{Guest, address_of};
+use walkdir::WalkDir;
 
 const PAGE: &str = include_str!("../docs/instructions.md");
 
@@ -29,46 +30,36 @@ fn name(opcode: Opcode) -> &'static str {
     if opcode == Opcode::VoteVtg { "VOTE.VTG" } else { opcode.mnemonic() }
 }
 
-struct Guest(Vec<u8>);
-
-impl GuestState for Guest {
-    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
-        self.0.as_slice().read_code(offset, buffer)
-    }
-
-    fn code_address(&mut self) -> Option<u32> {
-        Some(0)
-    }
-}
-
 /// A program that loads its low registers and predicates, runs one word, and stores them.
-struct Bench {
-    stage: Stage,
-    code: Vec<u8>,
-    /// Where the word lies.
-    position: usize,
-}
+struct Bench(Guest);
 
 impl Bench {
+    const TEXT: &str = "MOV R8, c[0x0][0x310]; LDG.128 R0, [R8]; R2P PR, R0, 0x7f
+        NOP; P2R R4, PR, R4, 0x7f; STG.128 [R8], R0; STG [R8+0x10], R4; EXIT";
+    /// The number of the `NOP`, whose place the word takes.
+    const PLACE: usize = 3;
+
     fn new(stage: Stage) -> Self {
         let header = Header::new(stage)
             .with_max_output_vertices(3)
             .with_output_topology(OutputTopology::Points)
             .with_threads_per_primitive(1);
-        let header = match stage {
-            Stage::Compute => Vec::new(),
-            Stage::Fragment => header.with_interpolation(0x80, Interpolation::Flat).to_bytes().to_vec(),
-            _ => header.with_inputs(0x70, 8).with_outputs(0x70, 8).to_bytes().to_vec(),
-        };
-        let text = "MOV R8, c[0x0][0x310]; LDG.128 R0, [R8]; R2P PR, R0, 0x7f
-            NOP; P2R R4, PR, R4, 0x7f; STG.128 [R8], R0; STG [R8+0x10], R4; EXIT";
-        Self { stage, position: header.len() + 0x28, code: [header, assemble(text).unwrap()].concat() }
+        Self(match stage {
+            Stage::Compute => Guest::kernel(Self::TEXT),
+            Stage::Fragment => {
+                Guest::graphics(header.with_interpolation(0x80, Interpolation::Flat), Self::TEXT)
+            }
+            _ => Guest::graphics(header.with_inputs(0x70, 8).with_outputs(0x70, 8), Self::TEXT),
+        })
     }
 
     fn translate(&self, compiler: &mut Compiler, word: Option<u64>) -> Result<Program, Error> {
-        let mut code = self.code.clone();
-        word.iter().for_each(|word| code[self.position..][..8].copy_from_slice(&word.to_le_bytes()));
-        Ok(compiler.translate(self.stage, &mut Guest(code))?.program().clone())
+        let mut guest = self.0.clone();
+        if let Some(word) = word {
+            let position = guest.header_size() + address_of(Self::PLACE);
+            guest.code[position..][..8].copy_from_slice(&word.to_le_bytes());
+        }
+        Ok(guest.translate(compiler)?.program().clone())
     }
 }
 
@@ -143,8 +134,8 @@ fn each_control_flow_instruction_gets_to_its_target() {
         "PLONGJMP there; LONGJMP",
     ];
     for jump in jumps {
-        let code = assemble(&format!("{jump}; RTT; there: STS [RZ], RZ; EXIT")).unwrap();
-        let shader = Compiler::new().translate(Stage::Compute, &mut Guest(code));
+        let guest = Guest::kernel(&format!("{jump}; RTT; there: STS [RZ], RZ; EXIT"));
+        let shader = Guest { code_address: Some(0), ..guest }.translate(&mut Compiler::new());
         assert!(
             shader.as_ref().is_ok_and(|shader| shader.info().shared_memory.writes()),
             "{jump}: {shader:?}"
@@ -157,16 +148,11 @@ fn each_control_flow_instruction_gets_to_its_target() {
     assert_eq!(BTreeSet::from_iter(listed), tested.collect());
 }
 
-fn sources(path: &Path) -> String {
-    match std::fs::read_dir(path) {
-        Ok(entries) => entries.map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => std::fs::read_to_string(path).unwrap(),
-    }
-}
-
 #[test]
 fn the_page_lists_no_refusal_that_the_code_lacks() {
-    let sources = sources(concat!(env!("CARGO_MANIFEST_DIR"), "/src").as_ref());
+    let entries = WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let sources: String = files.map(|file| std::fs::read_to_string(file.path()).unwrap()).collect();
     let causes = rows("## Refusals").into_iter().map(|row| row[1]);
     assert_eq!(Vec::from_iter(causes.filter(|cause| !sources.contains(&format!("\"{cause}\"")))), [""; 0]);
 }

@@ -6,25 +6,20 @@ use std::ptr::{null, null_mut};
 use std::slice;
 
 use reglaze::frontend::maxwell::header::Header;
-use reglaze::frontend::maxwell::isa::assemble;
 use reglaze::ir::{ComponentType, ConstantAddress, Relation, Stage, TextureType};
 use reglaze::*;
+use reglaze_testkit::guest::Guest;
 
 use super::*;
 use crate::boundary::call;
 use crate::numbers::Numbered;
 
-fn program(header: Header, assembly: &str) -> Vec<u8> {
-    [&header.to_bytes()[..], &assemble(assembly).unwrap()].concat()
-}
-
 fn vertex() -> Vec<u8> {
-    let header = Header::new(Stage::Vertex).with_outputs(0x70, 8);
-    program(header, "MOV R0, c[0x3][0x10]; AST a[0x70], R0; AST a[0x80], R0; EXIT")
+    Guest::vertex("MOV R0, c[0x3][0x10]; AST a[0x70], R0; AST a[0x80], R0; EXIT").code
 }
 
 fn fragment() -> Vec<u8> {
-    program(Header::new(Stage::Fragment).with_color_mask(0xf), "TEX R0, R0, 0x8, 2D, 0xf; EXIT")
+    Guest::fragment("TEX R0, R0, 0x8, 2D, 0xf; EXIT").code
 }
 
 fn guest(code: &[u8]) -> ReglazeGuest {
@@ -123,7 +118,8 @@ fn a_vulkan_device_describes_the_host() {
 #[test]
 fn two_vertex_programs_become_one_shader() {
     let mut compiler = reglaze_compiler_new();
-    let second = program(Header::new(Stage::Vertex).with_outputs(0x90, 1), "AST a[0x90], RZ; EXIT");
+    let second =
+        Guest::graphics(Header::new(Stage::Vertex).with_outputs(0x90, 1), "AST a[0x90], RZ; EXIT").code;
     let [a, b] =
         [vertex(), second].map(|code| translate(&mut compiler, Stage::Vertex, &guest(&code)).unwrap());
     let mut merged = null_mut();
@@ -302,7 +298,7 @@ fn draw_values_live_where_the_caller_says() {
 fn a_module_lists_its_feedback_and_its_scaled_textures() {
     let text =
         "TLD.LZ R0, R0, 0x8, 2D, 0x1; TLD.LZ R4, R4, 0xa, 3D, 0x1; AST a[0x70], R0; AST a[0x80], R4; EXIT";
-    let code = program(Header::new(Stage::Vertex).with_outputs(0x70, 8), text);
+    let code = Guest::vertex(text).code;
     let shader = translate(&mut reglaze_compiler_new(), Stage::Vertex, &guest(&code)).unwrap();
     let (mut state, words) = (ReglazePipelineState { resolution_scaling: true, ..Default::default() }, [32]);
     state.transform_feedback[3] =
@@ -343,37 +339,64 @@ fn a_dxil_module_declares_its_stream_output() {
     }
 }
 
+fn parse(compiler: &mut ReglazeCompiler, bytes: &[u8]) -> Result<Box<ReglazeRecording>, ReglazeStatus> {
+    let mut recording = null_mut();
+    let status =
+        unsafe { reglaze_recording_parse(Some(compiler), bytes.as_ptr(), bytes.len(), &mut recording) };
+    if status == ReglazeStatus::Ok { Ok(unsafe { Box::from_raw(recording) }) } else { Err(status) }
+}
+
+fn bytes_of(recording: &ReglazeRecording) -> Vec<u8> {
+    let mut size = MaybeUninit::uninit();
+    let bytes = reglaze_recording_bytes(Some(recording), Some(&mut size));
+    unsafe { slice::from_raw_parts(bytes, size.assume_init()) }.to_vec()
+}
+
+fn replay(compiler: &mut ReglazeCompiler, recording: &ReglazeRecording) -> Shader {
+    let mut shader = null_mut();
+    assert_eq!(unsafe { reglaze_replay(Some(compiler), Some(recording), &mut shader) }, ReglazeStatus::Ok);
+    unsafe { Box::from_raw(shader) }.0
+}
+
+/// The library's tests check the JSON form of the same recordings against their programs.
+#[test]
+fn stored_recordings_of_version_1_still_replay() {
+    let mut compiler = reglaze_compiler_new();
+    for name in ["compute", "fragment", "geometry"] {
+        let read = |extension| {
+            let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/recordings/version-1");
+            std::fs::read(format!("{folder}/{name}.{extension}")).unwrap()
+        };
+        let expected: Recording = serde_json::from_slice(&read("json")).unwrap();
+        let recording = parse(&mut compiler, &read("bin")).unwrap();
+        assert_eq!(replay(&mut compiler, &recording), Compiler::new().replay(&expected).unwrap(), "{name}");
+        assert_eq!(bytes_of(&expected.into()), read("bin"), "{name}");
+    }
+}
+
 #[test]
 fn a_recording_goes_through_bytes() {
     let (mut compiler, code) = (reglaze_compiler_new(), fragment());
     let mut live = guest(&code);
-    let (mut shader, mut recording, mut size) = (null_mut(), null_mut(), MaybeUninit::uninit());
+    let (mut shader, mut recording) = (null_mut(), null_mut());
     let (shader, mut bytes) = unsafe {
-        assert_eq!(
-            reglaze_record(Some(&mut compiler), 4, Some(&live), &mut shader, &mut recording),
-            ReglazeStatus::Ok
-        );
-        let recording = Box::from_raw(recording);
-        let bytes = reglaze_recording_bytes(Some(&recording), Some(&mut size));
-        (Box::from_raw(shader), slice::from_raw_parts(bytes, size.assume_init()).to_vec())
-    };
-    let parse = |compiler: &mut ReglazeCompiler, bytes: &[u8]| unsafe {
-        let mut recording = null_mut();
-        let status = reglaze_recording_parse(Some(compiler), bytes.as_ptr(), bytes.len(), &mut recording);
-        if status == ReglazeStatus::Ok { Ok(Box::from_raw(recording)) } else { Err(status) }
+        let status = reglaze_record(Some(&mut compiler), 4, Some(&live), &mut shader, &mut recording);
+        assert_eq!(status, ReglazeStatus::Ok);
+        (Box::from_raw(shader), bytes_of(&Box::from_raw(recording)))
     };
 
-    let (recording, mut replayed) = (parse(&mut compiler, &bytes).unwrap(), null_mut());
-    unsafe {
-        assert_eq!(reglaze_replay(Some(&mut compiler), Some(&recording), &mut replayed), ReglazeStatus::Ok);
-        assert_eq!(Box::from_raw(replayed).0, shader.0);
-        assert!(reglaze_recording_holds(Some(&recording), Some(&live), true));
-        live.code_size = 0;
-        assert!(!reglaze_recording_holds(Some(&recording), Some(&live), true));
-        assert!(reglaze_recording_holds(Some(&recording), Some(&live), false));
-        live.texture_handle_slot = 2;
-        assert!(!reglaze_recording_holds(Some(&recording), Some(&live), false));
-    }
+    let recording = parse(&mut compiler, &bytes).unwrap();
+    assert_eq!(replay(&mut compiler, &recording), shader.0);
+    let holds = |live: &ReglazeGuest| {
+        [true, false].map(|compare_code| unsafe {
+            reglaze_recording_holds(Some(&recording), Some(live), compare_code)
+        })
+    };
+    assert_eq!(holds(&live), [true, true]);
+    live.code_size = 0;
+    assert_eq!(holds(&live), [false, true]);
+    live.texture_handle_slot = 2;
+    assert_eq!(holds(&live), [false, false]);
 
     for length in 0..bytes.len() {
         assert_eq!(parse(&mut compiler, &bytes[..length]).unwrap_err(), ReglazeStatus::InvalidRecording);
@@ -396,7 +419,7 @@ fn errors_have_a_status_and_a_message() {
     let (mut compiler, code) = (reglaze_compiler_new(), fragment());
     let mut invalid = code.clone();
     invalid[0x58..0x60].fill(0xff);
-    let no_table = assemble("BRA c[0x1][0x0]; EXIT").unwrap();
+    let no_table = Guest::kernel("BRA c[0x1][0x0]; EXIT").code;
     for (stage, guest, status, text) in [
         (Stage::Fragment, guest(&invalid), ReglazeStatus::InvalidShader, "at 0x8"),
         (Stage::Compute, guest(&no_table), ReglazeStatus::MissingGuestState, "branch target"),

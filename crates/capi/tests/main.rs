@@ -3,12 +3,13 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use reglaze::frontend::maxwell::module::Module;
-use reglaze::ir::ConstantAddress;
-use reglaze::{Compiler, Error, GuestState, Host, Launch, PipelineState, SequentialBindings};
+use reglaze::{Compiler, Error, Host, PipelineState, SequentialBindings};
+use reglaze_testkit::fixtures::{FIXTURES, Fixture};
+use reglaze_testkit::guest::Guest;
 
 const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 const WARNINGS: &str = "-Wall -Wextra -Wpedantic -Werror";
@@ -27,23 +28,6 @@ fn shell(folder: &Path, line: &str) -> String {
     stdout
 }
 
-struct Guest<'a>(Module<'a>);
-
-impl GuestState for Guest<'_> {
-    fn read_code(&mut self, offset: usize, buffer: &mut [u8]) -> usize {
-        self.0.code.read_code(offset, buffer)
-    }
-
-    fn constant_word(&mut self, address: ConstantAddress) -> Option<u32> {
-        let word = self.0.constants.get(address.offset.into()..)?.first_chunk()?;
-        (address.slot == Module::CONSTANT_SLOT).then_some(u32::from_le_bytes(*word))
-    }
-
-    fn launch(&mut self) -> Launch {
-        self.0.launch.unwrap_or_default()
-    }
-}
-
 /// Runs a build of the example on the fixtures, which must give the bytes and errors that the Rust API gives.
 fn check_example(folder: &Path, program: &str, preset: &str, extension: &str) {
     let fixtures = r#""$SOURCE"/../../tests/fixtures/shaders/*.dksh"#;
@@ -52,22 +36,23 @@ fn check_example(folder: &Path, program: &str, preset: &str, extension: &str) {
     assert!(printed.contains("bytes of constant buffer") && printed.contains("whose handle is at c[0]"));
 
     let (host, mut compiler) = (Host::preset(preset).unwrap(), Compiler::new());
-    for path in shell(folder, &format!("ls {fixtures}")).lines().map(PathBuf::from) {
-        let file = fs::read(&path).unwrap();
-        let module = Module::parse(&file).unwrap();
+    for Fixture { name, file, guest } in FIXTURES.iter() {
+        // The example knows only what the module holds, and one kernel's jump table is not in it.
+        let module = Module::parse(file).unwrap();
+        let guest = Guest { constants: module.constants.to_vec(), ..guest.clone() };
         let mut state = PipelineState::default();
         (state.tessellation, state.early_depth) =
             (module.tessellation.unwrap_or_default(), module.early_tests);
-        let shader = match compiler.translate(module.stage, &mut Guest(module)) {
+        let shader = match guest.translate(&mut compiler) {
             Err(error @ Error::MissingGuestState { .. }) => {
-                assert!(printed.contains(&format!("{}: {error}", path.display())), "{printed}");
+                assert!(printed.contains(&format!("{name}: {error}")), "{printed}");
                 continue;
             }
             result => result.unwrap(),
         };
         let expected = compiler.emit(&shader, &host, &state, &mut SequentialBindings::default()).unwrap();
-        let output = folder.join("out").join(path.file_name().unwrap()).with_extension(extension);
-        assert!(fs::read(output).unwrap() == expected.to_bytes(), "{program}: {path:?}");
+        let output = folder.join("out").join(name).with_extension(extension);
+        assert!(fs::read(output).unwrap() == expected.to_bytes(), "{program}: {name}");
     }
 }
 

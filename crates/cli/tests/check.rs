@@ -1,14 +1,13 @@
 //! `reglaze check`.
 
-use std::fs;
-
-use reglaze::Stage;
+use reglaze_testkit::fixtures::{FIXTURES, fixture};
+use reglaze_testkit::guest::Guest;
 use reglaze_testkit::validator::validate_dxil;
+use reglaze_testkit::yuzu::{COMPUTE, FRAGMENT, GEOMETRY, VERTEX, VERTEX_A, file, plain_entry};
 use serde_json::{Value, json};
 
 use crate::ryujinx::{guest_files, shared_files};
-use crate::support::{Folder, compute, fixture, fixtures, fragment, invalid, program, vertex};
-use crate::yuzu::{COMPUTE, FRAGMENT, VERTEX, VERTEX_A, file, plain_entry};
+use crate::support::{Folder, compute, fragment, invalid, vertex};
 
 fn counts(report: &Value) -> [u64; 3] {
     ["pipelines", "stages", "failed"].map(|key| report[key].as_u64().unwrap())
@@ -18,11 +17,7 @@ fn entries() -> [Vec<u8>; 3] {
     [
         plain_entry(&[(VERTEX, vertex()), (FRAGMENT, fragment())]),
         plain_entry(&[(COMPUTE, compute())]),
-        plain_entry(&[
-            (VERTEX_A, vertex()),
-            (VERTEX, program(Stage::Vertex, "EXIT")),
-            (FRAGMENT, fragment()),
-        ]),
+        plain_entry(&[(VERTEX_A, vertex()), (VERTEX, Guest::vertex("EXIT").code), (FRAGMENT, fragment())]),
     ]
 }
 
@@ -53,11 +48,10 @@ fn compiles_a_cache_and_leaves_it_alone() {
 #[test]
 fn compiles_the_fixtures_for_both_targets() {
     let mut folder = Folder::new().with("in/notes.txt", "no shader");
-    let mut count = 0;
-    for entry in fs::read_dir(fixtures()).unwrap().map(Result::unwrap) {
-        folder = folder.with(&format!("in/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
-        count += u64::from(entry.path().extension().unwrap() == "dksh");
+    for fixture in FIXTURES.iter() {
+        folder = folder.with(&format!("in/{}", fixture.name), &fixture.file);
     }
+    let count = FIXTURES.len() as u64;
     for target in ["spirv", "dxil"] {
         let report = folder.run(&format!("check in --json --target {target}")).json();
         // One kernel has a jump table that its module does not hold.
@@ -86,7 +80,7 @@ fn the_output_does_not_depend_on_the_threads() {
 
 #[test]
 fn groups_failures_by_cause() {
-    let endless = |assembly| program(Stage::Compute, assembly);
+    let endless = |assembly| Guest::kernel(assembly).code;
     let mut bad_fragment = fragment();
     bad_fragment[0x58..0x60].fill(0xff);
     let entries = [
@@ -115,9 +109,8 @@ fn groups_failures_by_cause() {
 
 #[test]
 fn blames_the_stage_that_the_host_can_t_take() {
-    let geometry = fixture("particle-6cc2c5.geom");
-    let geometry = reglaze::frontend::maxwell::module::Module::parse(&geometry).unwrap().code.to_vec();
-    let entry = plain_entry(&[(VERTEX, vertex()), (3, geometry), (FRAGMENT, fragment())]);
+    let geometry = fixture("particle-6cc2c5.geom").guest.code.clone();
+    let entry = plain_entry(&[(VERTEX, vertex()), (GEOMETRY, geometry), (FRAGMENT, fragment())]);
     let report =
         Folder::new().with("a.bin", file(11, &[entry])).run("check a.bin --json --disable geometry").json();
     assert_eq!(counts(&report), [1, 3, 1]);

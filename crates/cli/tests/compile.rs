@@ -1,23 +1,22 @@
 //! `reglaze compile`.
 
-use reglaze::frontend::maxwell::module::Module;
-use reglaze::{Compiler, Host, PipelineState, SequentialBindings, Stage};
+use reglaze::{Compiler, Host, PipelineState, SequentialBindings};
+use reglaze_testkit::fixtures::fixture;
+use reglaze_testkit::hosts::emit;
 use reglaze_testkit::validator::{validate, validate_dxil};
 
-use crate::support::{Folder, compute, fixture, invalid, vertex};
+use crate::support::{Folder, compute, invalid, vertex};
 
 const TEXT: &str = "stage fragment\n%x: f32 = load_attribute [generic0.x]\nstore_color [3] %x\nreturn\n";
 
 #[test]
 fn gives_the_library_s_bytes_for_each_preset() {
-    let file = fixture("mesh-43918e.vert");
+    let fixture = fixture("mesh-43918e.vert");
     let mut compiler = Compiler::new();
-    let shader = compiler.translate(Stage::Vertex, &mut Module::parse(&file).unwrap().code).unwrap();
-    let folder = Folder::new().with("a.dksh", &file);
+    let shader = fixture.guest.translate(&mut compiler).unwrap();
+    let folder = Folder::new().with("a.dksh", &fixture.file);
     for (name, host) in Host::PRESETS {
-        let module =
-            compiler.emit(&shader, &host, &PipelineState::default(), &mut SequentialBindings::default());
-        let module = module.unwrap();
+        let module = emit(&mut compiler, &shader, &host).unwrap();
         validate(&module, &host).unwrap();
         assert_eq!(
             folder.run(&format!("compile a.dksh --preset {name} -o -")).succeeds().stdout,
@@ -28,7 +27,8 @@ fn gives_the_library_s_bytes_for_each_preset() {
 
 #[test]
 fn names_outputs_after_inputs() {
-    let folder = Folder::new().with("in/A.VERT.DKSH", fixture("mesh-43918e.vert")).with("in/b.bin", vertex());
+    let folder =
+        Folder::new().with("in/A.VERT.DKSH", &fixture("mesh-43918e.vert").file).with("in/b.bin", vertex());
     folder.run("compile in/A.VERT.DKSH in/b.bin --target DXIL --out-dir out/deep").succeeds();
     assert_eq!(folder.list("out"), ["deep/A.VERT.dxil", "deep/b.dxil"]);
     validate_dxil(&folder.read("out/deep/b.dxil")).unwrap();
@@ -44,7 +44,7 @@ fn host_options_reach_the_module() {
     assert_eq!(spirv[4..8], 0x0001_0400u32.to_le_bytes());
     assert!(folder.run("compile a.bin --target-version 6.0 -o -").succeeds().stdout.starts_with(b"DXBC"));
 
-    let folder = folder.with("g.dksh", fixture("particle-6cc2c5.geom"));
+    let folder = folder.with("g.dksh", &fixture("particle-6cc2c5.geom").file);
     folder.run("compile g.dksh --disable geometry").fails(1, "the host lacks");
 }
 
@@ -69,7 +69,7 @@ fn says_why_a_file_is_no_shader() {
     let utf16: Vec<u8> = format!("\u{feff}{TEXT}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let files: [(&[u8], _); 7] = [
         (b"", "empty"),
-        (&fixture("mesh-43918e.vert")[..300], "outside the file"),
+        (&fixture("mesh-43918e.vert").file[..300], "outside the file"),
         (&compute(), "needs --compute"),
         (b"yuzucach\x0b\0\0\0", "reglaze check"),
         (b"stage fragment\n  frobnicate\n", "line 2, column 3"),

@@ -1,8 +1,10 @@
 //! `reglaze info`, `reglaze ir` and `reglaze disasm`.
 
+use reglaze_testkit::fixtures::fixture;
+use reglaze_testkit::guest::Guest;
 use serde_json::json;
 
-use crate::support::{Folder, compute, fixture, fragment, program, vertex};
+use crate::support::{Folder, compute, fragment, vertex};
 
 #[test]
 fn info_has_the_tessellation_fields_at_the_top() {
@@ -30,7 +32,7 @@ fn info_has_the_tessellation_fields_at_the_top() {
 
 #[test]
 fn info_shows_features_by_their_dxil_names() {
-    let folder = Folder::new().with("a.dksh", fixture("double-exp-log.comp"));
+    let folder = Folder::new().with("a.dksh", &fixture("double-exp-log.comp").file);
     let text = folder.run("info a.dksh --target dxil").succeeds().text();
     assert!(text.contains("EnableDoublePrecision EnableDoubleExtensions"), "{text}");
     assert!(!text.contains("WaveOps") && !text.contains("uses_patches"), "{text}");
@@ -68,7 +70,7 @@ fn guest_state_reaches_the_translation() {
 fn a_jump_table_comes_from_the_state() {
     let code = "S2R R0, SR_TID.X; IMNMX.U32 R0, R0, 0x1, PT; SHL R0, R0, 0x2; LDC R0, c[0x2][R0+0x40]
         BRX R0 -0x38; EXIT; BAR.SYNC 0x0; EXIT";
-    let folder = Folder::new().with("a.bin", program(reglaze::Stage::Compute, code));
+    let folder = Folder::new().with("a.bin", Guest::kernel(code).code);
     folder.run("ir --compute a.bin").fails(1, "--state");
     let ir = |words| {
         let set = format!("guest.constants=[{{slot=2,offset=0x40,words={words}}}]");
@@ -87,7 +89,7 @@ fn lowered_ir_has_the_pipeline_state_in_it() {
 
 #[test]
 fn printed_ir_reads_back() {
-    let folder = Folder::new().with("a.dksh", fixture("surface-698d9a.frag"));
+    let folder = Folder::new().with("a.dksh", &fixture("surface-698d9a.frag").file);
     let text = folder.run("ir a.dksh").succeeds().text();
     let folder = folder.with("a.ir", text);
     assert_eq!(folder.run("info a.ir").succeeds().text(), folder.run("info a.dksh").succeeds().text());

@@ -9,8 +9,9 @@ use reglaze::{
 use reglaze_cli::cache::Cache;
 use reglaze_cli::cache::ryujinx::{Files, RyujinxCache};
 use reglaze_cli::guest::Role;
+use reglaze_testkit::bytes::{image, words};
 
-use crate::support::{compute, fragment, image, vertex, words};
+use crate::support::{compute, fragment, vertex};
 
 fn compress(method: u8, bytes: &[u8]) -> Vec<u8> {
     let mut data = vec![method];

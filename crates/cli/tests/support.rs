@@ -1,12 +1,10 @@
 //! Runs the command in a folder of its own, and makes small programs.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
-use reglaze::frontend::maxwell::header::Header;
-use reglaze::frontend::maxwell::isa::assemble;
-use reglaze::ir::Stage;
+use reglaze_testkit::guest::Guest;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -79,35 +77,17 @@ impl Run {
     }
 }
 
-pub fn fixtures() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/shaders")
-}
-
-pub fn fixture(name: &str) -> Vec<u8> {
-    fs::read(fixtures().join(format!("{name}.dksh"))).unwrap()
-}
-
-/// A program as the guest has it: a header, unless it is a compute program, and then the code.
-pub fn program(stage: Stage, assembly: &str) -> Vec<u8> {
-    let header = match stage {
-        Stage::Compute => return assemble(assembly).unwrap(),
-        Stage::Fragment => Header::new(stage).with_color_mask(0xf),
-        _ => Header::new(stage).with_outputs(0x70, 8),
-    };
-    [&header.to_bytes()[..], &assemble(assembly).unwrap()].concat()
-}
-
 pub fn vertex() -> Vec<u8> {
-    program(Stage::Vertex, "MOV R0, c[0x3][0x10]; AST a[0x70], R0; AST a[0x80], R0; EXIT")
+    Guest::vertex("MOV R0, c[0x3][0x10]; AST a[0x70], R0; AST a[0x80], R0; EXIT").code
 }
 
 /// It samples the texture whose handle is word 8 of the handle slot.
 pub fn fragment() -> Vec<u8> {
-    program(Stage::Fragment, "TEX R0, R0, 0x8, 2D, 0xf; EXIT")
+    Guest::fragment("TEX R0, R0, 0x8, 2D, 0xf; EXIT").code
 }
 
 pub fn compute() -> Vec<u8> {
-    program(Stage::Compute, "MOV R0, c[0x0][0x310]; MOV R1, c[0x0][0x314]; STG.E [R0], RZ; EXIT")
+    Guest::kernel("MOV R0, c[0x0][0x310]; MOV R1, c[0x0][0x314]; STG.E [R0], RZ; EXIT").code
 }
 
 /// A compute program whose first instruction is none.
@@ -115,17 +95,4 @@ pub fn invalid() -> Vec<u8> {
     let mut code = compute();
     code[8..16].fill(0xff);
     code
-}
-
-pub fn words(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
-    words.into_iter().flat_map(u32::to_le_bytes).collect()
-}
-
-/// `size` zeros, with these bytes at these offsets.
-pub fn image(size: usize, fields: &[(usize, &[u8])]) -> Vec<u8> {
-    let mut image = vec![0; size];
-    for &(offset, bytes) in fields {
-        image[offset..][..bytes.len()].copy_from_slice(bytes);
-    }
-    image
 }

@@ -1,73 +1,21 @@
-//! The reader of yuzu's caches, against files that are written here field by field.
+//! The reader of yuzu's caches, against files that are written field by field.
 
 use std::io::Cursor;
 
+use reglaze::frontend::maxwell::header::Header;
 use reglaze::ir::{Attribute, ComponentType, ConstantAddress, ImageFormat, Relation, Stage, TextureType};
 use reglaze::{
     AlphaTest, AttributeType, Domain, DrawParameter, FeedbackBuffer, GuestState, InputTopology, Launch,
+    Spacing, Tessellation, TextureState,
 };
-use reglaze::{Spacing, Tessellation, TextureState};
 use reglaze_cli::cache::Cache;
 use reglaze_cli::cache::yuzu::YuzuCache;
 use reglaze_cli::guest::{Pipeline, Role};
+use reglaze_testkit::bytes::words;
+use reglaze_testkit::guest::Guest;
+use reglaze_testkit::yuzu::*;
 
-use crate::support::{compute, fragment, image, program, vertex, words};
-
-pub const VERTEX: u32 = 0;
-const GEOMETRY: u32 = 3;
-pub const FRAGMENT: u32 = 4;
-pub const COMPUTE: u32 = 5;
-pub const VERTEX_A: u32 = 6;
-
-const START: u32 = 0x4000;
-const KEY_SIZE: usize = 1032;
-
-/// Texture types and formats by handle, then constant words and replacements as offset, slot and value.
-#[derive(Default)]
-pub struct Answers {
-    types: Vec<[u32; 2]>,
-    formats: Vec<[u32; 2]>,
-    constants: Vec<[u32; 3]>,
-    replacements: Vec<[u32; 3]>,
-}
-
-/// The stored code starts 16 bytes before the program.
-pub fn environment(stage: u32, code: &[u8], answers: Answers) -> Vec<u8> {
-    let Answers { types, formats, constants, replacements } = answers;
-    let sizes = [code.len() + 16, types.len(), formats.len(), constants.len(), replacements.len()];
-    let mut bytes = words(sizes.into_iter().flat_map(|size| [size as u32, 0]));
-    bytes.extend(words([0x40, 2, START, START - 16, START + code.len() as u32 - 8, 1, stage, 0, 0, 0, 0]));
-    bytes.extend(code);
-    bytes.extend(words(
-        [types.concat(), formats.concat(), constants.concat(), replacements.concat()].concat(),
-    ));
-    bytes.extend(if stage == COMPUTE { words([8, 4, 2, 0x100]) } else { code[..0x50].to_vec() });
-    if stage == GEOMETRY {
-        bytes.extend(words([!(1 << 28), !0, !0, !0, !0, !0, !0, !0]));
-    }
-    bytes
-}
-
-fn entry(environments: &[Vec<u8>], key: &[u8]) -> Vec<u8> {
-    [words([environments.len() as u32]), environments.concat(), key.to_vec()].concat()
-}
-
-/// A key with this state, whose offsets count from the end of the six hashes.
-fn key(size: usize, fields: &[(usize, &[u8])]) -> Vec<u8> {
-    [vec![0xab; 48], image(size - 48, fields)].concat()
-}
-
-/// An entry that draws triangles with no alpha test, or a compute entry.
-pub fn plain_entry(programs: &[(u32, Vec<u8>)]) -> Vec<u8> {
-    let environments = programs.iter().map(|(stage, code)| environment(*stage, code, Answers::default()));
-    let key =
-        if programs[0].0 == COMPUTE { vec![0xab; 24] } else { key(KEY_SIZE, &[(3, &[4]), (4, &[7 << 1])]) };
-    entry(&Vec::from_iter(environments), &key)
-}
-
-pub fn file(version: u32, entries: &[Vec<u8>]) -> Vec<u8> {
-    [b"yuzucach".to_vec(), words([version]), entries.concat()].concat()
-}
+use crate::support::{compute, fragment, vertex};
 
 fn load_all(file: Vec<u8>) -> Vec<Pipeline> {
     let cache = YuzuCache::new(Cursor::new(file)).unwrap();
@@ -90,7 +38,11 @@ fn reads_programs_and_their_answers() {
         constants: vec![[0x20, 2, 0x77]],
         replacements: vec![[0x640, 0, 1]],
     };
-    let geometry = environment(GEOMETRY, &program(Stage::Geometry, "EXIT"), Answers::default());
+    let geometry = environment(
+        GEOMETRY,
+        &Guest::graphics(Header::new(Stage::Geometry), "EXIT").code,
+        Answers::default(),
+    );
     let graphics = entry(&[geometry, environment(FRAGMENT, &fragment(), answers())], &key(KEY_SIZE, &[]));
     let entries = [graphics, plain_entry(&[(COMPUTE, compute())])];
     let [graphics, dispatch] = load_all(file(11, &entries)).try_into().unwrap();

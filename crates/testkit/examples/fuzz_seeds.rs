@@ -5,21 +5,20 @@ use std::path::PathBuf;
 
 use reglaze::Compiler;
 use reglaze::frontend::maxwell::isa::listing;
-use reglaze_testkit::Choices;
+use reglaze_testkit::bytes::words;
 use reglaze_testkit::fixtures::FIXTURES;
 use reglaze_testkit::guest::Guest;
 use reglaze_testkit::ir::{Extras, Sample};
+use reglaze_testkit::{Choices, yuzu};
 
 /// The four files of a Ryujinx cache with one kernel, which are not compressed.
 fn ryujinx_cache(guest: &Guest) -> Vec<u8> {
-    let words =
-        |words: &[usize]| words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect::<Vec<_>>();
-    let table = |magic: &[u8], version, entry| [magic, &words(&[version]), &[0; 24], &words(entry)].concat();
-    let launch = [b"COMS".as_slice(), &words(&[20, 32, 1, 1, 64, 64])].concat();
+    let table = |magic: &[u8], version, entry: &[u8]| [magic, &words([version]), &[0; 24], entry].concat();
+    let launch = [b"COMS".as_slice(), &words([20, 32, 1, 1, 64, 64])].concat();
     [
-        table(b"TOCG", 0x1_0001, &[0, guest.code.len(), guest.constants.len(), 0]),
+        table(b"TOCG", 0x1_0001, &words([0, guest.code.len() as u32, guest.constants.len() as u32, 0])),
         [&guest.constants[..], &[0], &guest.code].concat(),
-        table(b"TOCS", 0x1_0002, &[0, 0]),
+        table(b"TOCS", 0x1_0002, &[0; 8]),
         [&[0; 13][..], &[1], &launch, &[0; 16]].concat(),
     ]
     .join(b"NEXT".as_slice())
@@ -35,7 +34,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (name, guest) = (&fixture.name, &fixture.guest);
         write("module", name, &fixture.file)?;
         write("guest_code", name, &guest.code)?;
-        write("caches", name, &ryujinx_cache(guest))?;
+        write("caches", &format!("{name}.ryujinx"), &ryujinx_cache(guest))?;
+        // yuzu numbers the stages in reglaze's order.
+        let entry = yuzu::plain_entry(&[(guest.stage as u32, guest.code.clone())]);
+        write("caches", &format!("{name}.yuzu"), &yuzu::file(11, &[entry]))?;
         for (part, lines) in
             Vec::from_iter(listing(&guest.code[guest.header_size()..]).lines()).chunks(6).enumerate()
         {

@@ -12,7 +12,7 @@ const FLOATS: [f64; 16] = [
 /// A list of numbers that a generator reads its decisions from.
 ///
 /// A smaller number is a simpler decision, and past the end there are zeros. So proptest shrinks any input by
-/// shrinking the list, and a fuzzer can steer a generator.
+/// shrinking the list.
 #[derive(Clone, Debug)]
 pub struct Choices(std::vec::IntoIter<u32>);
 

@@ -29,6 +29,12 @@ pub static FIXTURES: LazyLock<Vec<Fixture>> = LazyLock::new(|| {
     fixtures
 });
 
+/// The fixture in the file `NAME.dksh`.
+pub fn fixture(name: &str) -> &'static Fixture {
+    let fixture = FIXTURES.iter().find(|fixture| fixture.name.strip_suffix(".dksh") == Some(name));
+    fixture.unwrap_or_else(|| panic!("there is no fixture {name}"))
+}
+
 fn read(path: &Path) -> Fixture {
     let file = fs::read(path).expect("a fixture");
     let module = Module::parse(&file).expect("a module");

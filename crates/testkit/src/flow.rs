@@ -5,7 +5,7 @@
 use std::fmt::Write;
 
 use crate::Choices;
-use crate::guest::Guest;
+use crate::guest::{Guest, address_of};
 
 /// The steps after which a walk gives up.
 const PATIENCE: usize = 2000;
@@ -187,10 +187,7 @@ impl Flow {
 
     /// The kernel, with the tables of its switches.
     pub fn guest(&self) -> Guest {
-        let address = |text: &str| {
-            let index = text.matches([';', '\n']).count();
-            index / 3 * 32 + 8 + index % 3 * 8
-        };
+        let address = |text: &str| address_of(text.matches([';', '\n']).count());
         let (mut text, mut table, mut addresses) = (PROLOGUE.to_owned(), Vec::new(), vec![0; self.labels]);
         for (position, (guard, step)) in self.steps.iter().enumerate() {
             let at = guard.predicate.map_or("", |side| if side { "@P0" } else { "@!P0" });

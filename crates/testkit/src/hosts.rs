@@ -68,6 +68,7 @@ pub fn state(choices: &mut Choices) -> PipelineState {
     [
         state.negative_depth_range,
         state.viewport_transform_off,
+        state.flip_y,
         state.dither_alpha_to_coverage,
         state.quads_as_triangles,
         state.y_negate,

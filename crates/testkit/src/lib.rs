@@ -1,5 +1,6 @@
-//! What reglaze's tests and fuzzers share.
+//! What reglaze's tests and benchmarks share, and what its fuzzers start from.
 
+pub mod bytes;
 mod choices;
 pub mod fixtures;
 pub mod flow;
@@ -11,5 +12,6 @@ pub mod property;
 pub mod shapes;
 mod spirv_tools;
 pub mod validator;
+pub mod yuzu;
 
 pub use choices::Choices;

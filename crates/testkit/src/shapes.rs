@@ -1,6 +1,6 @@
 //! Kernels of any size, in the shapes of control flow that make compilers take more than linear time.
 
-use crate::guest::Guest;
+use crate::guest::{Guest, address_of};
 
 /// The cases of one switch, and the constructs of one nest. Both are near their limits.
 const MOST_CASES: usize = 16_000;
@@ -194,9 +194,8 @@ impl Text {
         self.lines.push(line.into());
     }
 
-    /// That of the next line. Every three instructions have a scheduling word before them.
+    /// That of the next line.
     fn address(&self) -> u32 {
-        let count = self.lines.len() as u32;
-        8 * (count + count / 3 + 1)
+        address_of(self.lines.len()) as u32
     }
 }

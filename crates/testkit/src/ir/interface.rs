@@ -1,5 +1,6 @@
 //! What each stage reads and writes, and what lanes learn from each other.
 
+use heck::ToSnakeCase;
 use reglaze::ir::{Attribute, Program, Stage, SystemValue, Type};
 
 use super::writer::{Term, Writer, stored_type};
@@ -10,10 +11,7 @@ const INDEXED: &str = "generic1.x, generic1.y, generic2.x, generic2.w";
 
 /// The text form's spelling of a variant.
 pub fn snake_case(variant: impl std::fmt::Debug) -> String {
-    let letters = |(position, letter): (usize, char)| {
-        (position > 0 && letter.is_uppercase()).then_some('_').into_iter().chain(letter.to_lowercase())
-    };
-    format!("{variant:?}").char_indices().flat_map(letters).collect()
+    format!("{variant:?}").to_snake_case()
 }
 
 impl Writer<'_> {
