@@ -34,6 +34,7 @@ mod info;
 pub mod interpreter;
 pub mod ir;
 mod limits;
+mod lines;
 mod link;
 mod passes;
 mod pipeline;

@@ -134,7 +134,9 @@ fn text_assembles_to_a_word_with_the_same_text() {
 fn the_assembler_takes_text_as_people_write_it() {
     let plain = assemble("MOV32I R0, 0x12345678\nFADD R1, R0, -1.5\nBRA 0x8").unwrap();
     let loose = "\u{feff}top: mov r0, 305419896 // wide\r\n\r\n/*0010*/ FADD R1,R0,0xbfc00000; bra top\r\n";
-    assert_eq!(assemble(loose).unwrap(), plain);
+    for line_end in ["\r\n", "\n", "\r", "\n//***** a banner\n"] {
+        assert_eq!(assemble(&loose.replace("\r\n", line_end)).unwrap(), plain, "{line_end:?}");
+    }
     assert_eq!(assemble(&listing(&plain)).unwrap(), plain);
 }
 

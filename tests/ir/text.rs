@@ -34,6 +34,7 @@ fn a_program_prints_as_it_was_written() {
 fn the_way_a_file_is_saved_makes_no_difference() {
     let variants = [
         PROGRAM.replace('\n', "\r\n"),
+        PROGRAM.replace('\n', " ; a remark\r"),
         format!("\u{feff}{PROGRAM}"),
         PROGRAM.replace(' ', "\t"),
         format!("\n \n{}", PROGRAM.replace('\n', " ; a remark\n\t\n")),
@@ -62,7 +63,9 @@ fn errors_name_the_line_and_column() {
     for (right, wrong, message) in cases {
         let text = PROGRAM.replace(right, wrong);
         assert_eq!(error(&text), message);
-        assert_eq!(error(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), message);
+        for line_end in ["\r\n", "\r"] {
+            assert_eq!(error(&format!("\u{feff}{}", text.replace('\n', line_end))), message);
+        }
     }
     assert_eq!(error(""), "line 1, column 1: expected `stage`, found the end of the line");
 }

@@ -42,7 +42,7 @@ pub enum InputError {
     #[error("the file is UTF-16 text; save it as UTF-8")]
     Utf16,
     /// It is text in some other encoding than UTF-8.
-    #[error("line {0}: the text is not UTF-8")]
+    #[error("at byte {0}: the text is not UTF-8")]
     NotUtf8(usize),
     /// It is an emulator's cache.
     #[error("the file is a shader cache, which `reglaze check` reads")]
@@ -143,13 +143,13 @@ pub fn text(bytes: &[u8]) -> Result<&str, InputError> {
     if is_utf16(bytes) {
         return Err(InputError::Utf16);
     }
-    let line = |offset: usize| 1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count();
-    let text = str::from_utf8(bytes).map_err(|error| InputError::NotUtf8(line(error.valid_up_to())))?;
+    let text = str::from_utf8(bytes).map_err(|error| InputError::NotUtf8(error.valid_up_to()))?;
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
 }
 
+/// A scheduling word can start like a byte-order mark, but an `EXIT` would be a null character.
 fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) && !bytes.as_chunks().0.contains(&[0; 2])
 }
 
 /// The stage of the program header that `code` starts with, if it starts with one.

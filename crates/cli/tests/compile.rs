@@ -51,9 +51,17 @@ fn host_options_reach_the_module() {
 #[test]
 fn text_as_people_save_it_gives_the_same_module() {
     let saved = format!("\u{feff}\r\n{}", TEXT.replace('\n', "\r\n\r\n").replace(' ', "\t"));
-    let folder = Folder::new().with("a.ir", TEXT).with("B.IR", saved);
+    let folder = Folder::new().with("a.ir", TEXT).with("B.IR", saved).with("c.ir", TEXT.replace('\n', "\r"));
     let module = |name| folder.run(&format!("compile {name} -o -")).succeeds().stdout;
-    assert_eq!(module("a.ir"), module("B.IR"));
+    assert_eq!([module("B.IR"), module("c.ir")], [module("a.ir"), module("a.ir")]);
+}
+
+#[test]
+fn a_dump_that_starts_like_a_byte_order_mark_is_no_text() {
+    let marked = [&[0xfe, 0xff], &compute()[2..]].concat();
+    let folder = Folder::new().with("plain.bin", compute()).with("marked.bin", marked);
+    let module = |name| folder.run(&format!("compile --compute {name} -o -")).succeeds().stdout;
+    assert_eq!(module("marked.bin"), module("plain.bin"));
 }
 
 #[test]
@@ -73,7 +81,7 @@ fn says_why_a_file_is_no_shader() {
         (&compute(), "needs --compute"),
         (b"yuzucach\x0b\0\0\0", "reglaze check"),
         (b"stage fragment\n  frobnicate\n", "line 2, column 3"),
-        (b"stage fragment\n\xe9\n", "line 2"),
+        (b"stage fragment\n\xe9\n", "at byte 15: the text is not UTF-8"),
         (&utf16, "UTF-16"),
     ];
     for (bytes, message) in files {
@@ -140,4 +148,6 @@ fn the_state_file_of_the_manual_is_valid() {
 fn an_error_in_a_state_file_names_its_place() {
     let folder = Folder::new().with("a.ir", TEXT).with("state.toml", "[pipeline]\n\n  y_negate = 3\n");
     folder.run("compile a.ir --state state.toml").fails(2, "state.toml: line 3, column 3");
+    let folder = folder.with("state.toml", "[pipeline]\ry_negate = true\r");
+    folder.run("compile a.ir --state state.toml").fails(2, "carriage return");
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::{ParseError, Result};
+use crate::lines::lines;
 
 /// A place in a line. Copies of it serve to look ahead, and to report an error later.
 #[derive(Clone, Copy)]
@@ -16,7 +17,7 @@ pub(super) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// A cursor at the start of each line that holds more than space and a comment.
     pub fn lines(text: &'a str) -> impl Iterator<Item = Self> {
-        let lines = (1..).zip(text.strip_prefix('\u{feff}').unwrap_or(text).lines());
+        let lines = (1..).zip(lines(text));
         let cursors = lines.map(|(number, line)| Self::new(number, line.split(';').next().unwrap_or(line)));
         cursors.filter(|cursor| !cursor.is_at_end())
     }

@@ -8,6 +8,7 @@ use super::description::{Description, Kind};
 use super::number::{parse_float, parse_integer, split_word};
 use super::operand::{CONSTANT_TAG, GUARD, IMMEDIATE_TAG};
 use super::syntax::{Condition, Node, QUAD_OPS, Style, template};
+use crate::lines::lines;
 
 /// Sets and waits for no scoreboard. Only the real hardware would need stall counts.
 const SCHEDULING_WORD: u64 = 0x001f_8000_fc00_07e0;
@@ -40,7 +41,7 @@ pub struct AssembleError {
 /// ```
 pub fn assemble(text: &str) -> Result<Vec<u8>, AssembleError> {
     let error = |line, statement: &str, cause| AssembleError { line, statement: statement.into(), cause };
-    let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(without_comments).collect();
+    let lines: Vec<_> = lines(text).map(without_comments).collect();
     let mut labels = HashMap::new();
     let mut statements = Vec::new();
     for (line, text) in (1..).zip(&lines) {
@@ -73,7 +74,7 @@ fn address_of(instruction: usize) -> u32 {
 
 fn without_comments(mut line: &str) -> String {
     let mut kept = String::new();
-    while let Some((before, rest)) = line.split_once("/*") {
+    while let Some((before, rest)) = line.split_once("/*").filter(|(before, _)| !before.ends_with('/')) {
         kept += before;
         line = rest.split_once("*/").map_or("", |(_, after)| after);
     }
