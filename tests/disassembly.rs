@@ -141,10 +141,23 @@ fn the_assembler_takes_text_as_people_write_it() {
 }
 
 #[test]
+fn a_decimal_single_is_rounded_once() {
+    // Just above the tie between 1 and the next single, and nearer to the tie than to any other double.
+    let above_a_tie = assemble("FADD R0, R1, 1.00000005960464477539062501").unwrap();
+    assert_eq!(above_a_tie, assemble("FADD R0, R1, 0x3f800001").unwrap());
+}
+
+#[test]
 fn the_assembler_names_the_statement_that_it_refuses() {
-    for statement in
-        ["FOO R0", "BRA nowhere", "SHL R0, R1, 0x100000", "MOV R255, R0", "@P0 SSY 0x8", "FADD.é R0"]
-    {
+    for statement in [
+        "FOO R0",
+        "BRA nowhere",
+        "SHL R0, R1, 0x100000",
+        "MOV R255, R0",
+        "@P0 SSY 0x8",
+        "FADD.é R0",
+        "HADD2 R0, R1, 0.1, 1",
+    ] {
         let error = assemble(&format!("NOP\n{statement}")).unwrap_err();
         assert_eq!((error.line, error.statement.as_str()), (2, statement));
     }

@@ -1,6 +1,7 @@
 //! Numbers as nvdisasm writes them.
 
 use super::syntax::FloatStyle;
+use crate::ir::{Type, eval};
 
 /// Hexadecimal with a sign.
 pub(super) fn signed(value: i32) -> String {
@@ -17,7 +18,7 @@ pub(super) fn float(bits: u32, style: FloatStyle) -> String {
                 float(bits & 0xffff, FloatStyle::Half)
             );
         }
-        FloatStyle::Half => half_value(bits as u16),
+        FloatStyle::Half => eval::to_f64(Type::F16, bits.into()),
         FloatStyle::Single => f64::from(f32::from_bits(bits)).copysign(f64::from(bits as i32 | 1)),
         FloatStyle::Double => f64::from_bits(u64::from(bits) << 32),
     };
@@ -53,17 +54,6 @@ fn without_zeros(decimal: &str) -> &str {
     decimal.trim_end_matches('0').trim_end_matches('.')
 }
 
-fn half_value(bits: u16) -> f64 {
-    let fraction = f64::from(bits & 0x3ff);
-    let magnitude = match bits >> 10 & 31 {
-        0 => fraction * 2f64.powi(-24),
-        31 if fraction == 0.0 => f64::INFINITY,
-        31 => f64::NAN,
-        exponent => (fraction + 1024.0) * 2f64.powi(i32::from(exponent) - 25),
-    };
-    magnitude.copysign(if bits >> 15 == 0 { 1.0 } else { -1.0 })
-}
-
 /// Splits off the letters and digits that `text` starts with.
 pub(super) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()))
@@ -95,13 +85,16 @@ pub(super) fn parse_float(text: &str, style: FloatStyle) -> Option<(u32, &str)> 
     let length = text.find([',', '|', ' ', '\t']).unwrap_or(text.len());
     let token = text[..length].to_ascii_uppercase();
     let token = token.trim_end_matches(".H1").trim_end_matches(".ABS").trim_end_matches(".NEG");
-    let value: f64 = token.replace("QNAN", "NAN").parse().ok()?;
+    let number = token.replace("QNAN", "NAN");
+    let value: f64 = number.parse().ok()?;
     let bits = match style {
-        FloatStyle::Single => (value as f32).to_bits(),
+        // Through a double, it would be rounded twice.
+        FloatStyle::Single => number.parse::<f32>().ok()?.to_bits(),
         FloatStyle::Double if value.to_bits() as u32 != 0 => return None,
         FloatStyle::Double => (value.to_bits() >> 32) as u32,
         _ if value.is_nan() => 0x7e00 | u32::from(value.is_sign_negative()) << 15,
-        _ => (0..=u16::MAX).find(|&bits| half_value(bits).to_bits() == value.to_bits())?.into(),
+        _ => Some(eval::from_f64(Type::F16, value)).filter(|&bits| eval::to_f64(Type::F16, bits) == value)?
+            as u32,
     };
     Some((bits, &text[token.len()..]))
 }
