@@ -52,7 +52,7 @@ pub trait GuestState {
 
     /// The attributes that a passthrough geometry program hands on unchanged.
     fn passthrough(&mut self) -> AttributeMask {
-        AttributeMask::from_words([u32::MAX; 8])
+        AttributeMask::ALL
     }
 }
 

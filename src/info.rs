@@ -39,7 +39,7 @@ bitflags! {
         const READ = 1 << 0;
         /// It is written.
         const WRITTEN = 1 << 1;
-        /// It is read and written by atomic operations.
+        /// It is changed by atomic operations, which count as reads and writes too.
         const ATOMIC = 1 << 2;
         /// Some access must be seen by other groups.
         const COHERENT = 1 << 3;

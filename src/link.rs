@@ -70,7 +70,7 @@ impl Compiler {
 
     /// A geometry shader that hands on all that it is passed: the stage that [`link`](Self::link) adds.
     pub fn passthrough_shader(&mut self) -> Result<Shader> {
-        let passthrough = Some(AttributeMask::from_words([u32::MAX; 8]));
+        let passthrough = Some(AttributeMask::ALL);
         self.passes.ir.reset(Layout { passthrough, ..Layout::new(Stage::Geometry) });
         self.run_passes(&mut &[][..], 0)
     }

@@ -1,5 +1,7 @@
 //! How the renderer tells a shader which of its textures are scaled.
 
+use std::ops::Range;
+
 use crate::info::{Info, Usage};
 use crate::ir::{Source, Stage, TextureType};
 use crate::pipeline::draw_value;
@@ -58,17 +60,21 @@ pub fn counted_resources(info: &Info) -> impl Iterator<Item = (Scalable, Source,
         .map(|(index, used)| (Scalable::Image(index), used.resource.source, used.resource.ty, used.usage));
 
     let stage = if info.stage == Stage::Compute { 0 } else { info.stage as u32 };
-    let mut next = 32 * (draw_value::SCALE_FLAGS + stage * draw_value::SCALE_FLAG_WORDS);
-    let end = next + 32 * draw_value::SCALE_FLAG_WORDS;
+    let first_word = draw_value::SCALE_FLAGS + stage * draw_value::SCALE_FLAG_WORDS;
+    let mut free_bits = first_word * u32::BITS..(first_word + draw_value::SCALE_FLAG_WORDS) * u32::BITS;
     textures.chain(images).map(move |(resource, source, ty, usage): (_, Source, TextureType, Usage)| {
-        let count = source.count().min(33);
         let adapts =
             ty.dimensions() == 2 && !usage.contains(Usage::ATOMIC) && !matches!(source, Source::Pool { .. });
-        let first = if next % 32 + count > 32 { next.next_multiple_of(32) } else { next };
-        let flag = (adapts && count <= 32 && first < end).then(|| {
-            next = first + count;
-            ScaleFlag { source, word: (first / 32) as u8, first_bit: (first % 32) as u8 }
-        });
-        (resource, source, flag)
+        (resource, source, adapts.then(|| take_flag(source, &mut free_bits)).flatten())
+    })
+}
+
+/// Takes a bit for each element of `source`, all in one word.
+fn take_flag(source: Source, free_bits: &mut Range<u32>) -> Option<ScaleFlag> {
+    let (count, next) = (source.count(), free_bits.start);
+    let first = if count <= u32::BITS - next % u32::BITS { next } else { next.next_multiple_of(u32::BITS) };
+    (count <= u32::BITS && free_bits.contains(&first)).then(|| {
+        free_bits.start = first + count;
+        ScaleFlag { source, word: (first / u32::BITS) as u8, first_bit: (first % u32::BITS) as u8 }
     })
 }

@@ -194,6 +194,8 @@ pub struct AttributeMask(BitArr!(for 256, in u32));
 impl AttributeMask {
     /// No attribute.
     pub const EMPTY: Self = Self::of(&[]);
+    /// Every word, whether or not it stands for an attribute.
+    pub const ALL: Self = Self::from_words([u32::MAX; 8]);
     /// The four components of the position.
     pub const POSITION: Self = Self::run(Attribute::Position(0), 4);
     /// Every component of every generic vector.

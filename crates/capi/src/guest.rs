@@ -203,7 +203,7 @@ impl GuestState for Guest<'_> {
             Some(&ReglazePoolSizes { textures, samplers, shared_index }) => {
                 PoolSizes { textures, samplers, shared_index }
             }
-            None => self.code.pool_sizes(),
+            None => PoolSizes::default(),
         }
     }
 
@@ -212,14 +212,14 @@ impl GuestState for Guest<'_> {
             Some(&ReglazeLaunch { workgroup_size, shared_memory_size, local_memory_size }) => {
                 Launch { workgroup_size, shared_memory_size, local_memory_size }
             }
-            None => self.code.launch(),
+            None => Launch::default(),
         }
     }
 
     fn passthrough(&mut self) -> AttributeMask {
         match unsafe { self.fields.passthrough.cast::<[u32; 8]>().as_ref() } {
             Some(&words) => AttributeMask::from_words(words),
-            None => self.code.passthrough(),
+            None => AttributeMask::ALL,
         }
     }
 }

@@ -187,6 +187,6 @@ impl GuestState for StoredState<'_> {
     }
 
     fn passthrough(&mut self) -> AttributeMask {
-        self.note(self.guest.passthrough).unwrap_or_else(|| self.guest.code.as_slice().passthrough())
+        self.note(self.guest.passthrough).unwrap_or(AttributeMask::ALL)
     }
 }

@@ -33,18 +33,17 @@ pub struct Guest {
 impl Guest {
     /// A program with the library's default for each answer.
     pub fn new(stage: Stage, code: Vec<u8>) -> Self {
-        let mut defaults = code.as_slice();
         Self {
             stage,
+            code,
             code_address: None,
             constants: Vec::new(),
             constant_buffer_size: None,
-            texture_handle_slot: defaults.texture_handle_slot(),
+            texture_handle_slot: 0,
             texture: None,
-            pool_sizes: defaults.pool_sizes(),
-            launch: defaults.launch(),
-            passthrough: defaults.passthrough(),
-            code,
+            pool_sizes: PoolSizes::default(),
+            launch: Launch::default(),
+            passthrough: AttributeMask::ALL,
         }
     }
 

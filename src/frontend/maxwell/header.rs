@@ -24,6 +24,12 @@ const INPUT_MAP: u32 = 160;
 const MAP_WORDS: u32 = 240;
 const OUTPUT_MAP: u32 = INPUT_MAP + MAP_WORDS;
 
+// A fragment program's map starts as the others do, and then has these parts. A varying takes two bits.
+const GENERIC_VARYINGS: u32 = 192;
+const COLOR_VARYINGS: u32 = 448;
+const SYSTEM_VALUES: u32 = 464;
+const TEXTURE_VARYINGS: u32 = 480;
+
 const STAGES: [(u32, Stage); 5] = [
     (1, Stage::Vertex),
     (2, Stage::TessControl),
@@ -151,20 +157,18 @@ impl Header {
         if self.stage() != Some(Stage::Fragment) {
             return self.map(INPUT_MAP);
         }
-        let used = |position| used_pairs(self.get(position, 32));
-        let pairs = |position| used(position) | used(position + 32) << 16;
-        let colors_and_system = used(448) & 0xff | self.get(464, 16) << 16;
-        let generics = [192, 256, 320, 384].map(pairs);
-        let [a, b, c, d] = generics;
+        let varyings16 = |position| used_pairs(self.get(position, 32));
+        let varyings32 = |position| varyings16(position) | varyings16(position + 32) << 16;
+        let generics = |part: u32| varyings32(GENERIC_VARYINGS + 64 * part);
         AttributeMask::from_words([
-            self.words[5],
-            a,
-            b,
-            c,
-            d,
-            colors_and_system,
-            pairs(480),
-            used(544) & 0xff,
+            self.get(INPUT_MAP, 32),
+            generics(0),
+            generics(1),
+            generics(2),
+            generics(3),
+            varyings16(COLOR_VARYINGS) & 0xff | self.get(SYSTEM_VALUES, 16) << 16,
+            varyings32(TEXTURE_VARYINGS),
+            varyings16(TEXTURE_VARYINGS + 64) & 0xff,
         ])
     }
 
@@ -236,10 +240,11 @@ fn map_words(address: u32, words: u32) -> std::ops::Range<u32> {
 fn fragment_input(address: u32) -> Option<(u32, u32)> {
     match address / 4 {
         word @ 0..32 => Some((INPUT_MAP + word, 1)),
-        // The generic attributes, then the two front colours.
-        word @ 32..168 => Some((192 + 2 * (word - 32), 2)),
-        word @ 176..192 => Some((464 + word - 176, 1)),
-        word @ 192..232 => Some((480 + 2 * (word - 192), 2)),
+        word @ 32..160 => Some((GENERIC_VARYINGS + 2 * (word - 32), 2)),
+        // Only the two front colours are there.
+        word @ 160..168 => Some((COLOR_VARYINGS + 2 * (word - 160), 2)),
+        word @ 176..192 => Some((SYSTEM_VALUES + word - 176, 1)),
+        word @ 192..232 => Some((TEXTURE_VARYINGS + 2 * (word - 192), 2)),
         _ => None,
     }
 }

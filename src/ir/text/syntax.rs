@@ -26,7 +26,7 @@ impl<T: Syntax> Display for Text<T> {
     }
 }
 
-/// Whether `value` is displayed as `token`. It stops at the first difference, and allocates nothing.
+/// Whether `value` is displayed as `token`. It stops at the first difference.
 fn is_spelled(value: impl Display, token: &str) -> bool {
     struct Matcher<'a>(&'a str);
     impl fmt::Write for Matcher<'_> {
@@ -176,6 +176,9 @@ impl Literal {
     }
 }
 
+/// Smaller integers are mostly counts, and larger ones masks or addresses.
+const FIRST_HEXADECIMAL: u64 = 200;
+
 impl Syntax for Literal {
     fn print(&self, f: &mut Formatter) -> fmt::Result {
         let Self { ty, bits } = *self;
@@ -184,7 +187,7 @@ impl Syntax for Literal {
             Some(value) if ty == Type::F64 => format!("{value:?}"),
             Some(value) => format!("{:?}", value as f32),
             None if ty == Type::BOOL => (bits != 0).to_string(),
-            None if bits < 200 => bits.to_string(),
+            None if bits < FIRST_HEXADECIMAL => bits.to_string(),
             None => format!("{bits:#x}"),
         };
         if Self::implied_type(&token) == ty { f.write_str(&token) } else { write!(f, "{token}:{ty}") }

@@ -6,7 +6,7 @@ use super::BUNDLE_SIZE;
 use super::decode::{Opcode, decode};
 use super::description::{Description, Kind};
 use super::number::{parse_float, parse_integer, split_word};
-use super::operand::{CONSTANT_TAG, GUARD, IMMEDIATE_TAG};
+use super::operand::{CONSTANT_TAG, GUARD, IMMEDIATE_TAG, RAW_PT, RAW_RZ};
 use super::syntax::{Condition, Node, QUAD_OPS, Style, template};
 use crate::lines::lines;
 
@@ -89,13 +89,13 @@ fn assemble_statement(text: &str, address: u32, labels: &HashMap<&str, u32>) -> 
     }
     let (guard, text) = match text.strip_prefix('@') {
         Some(rest) => parse_pred(rest).ok_or("has no predicate after its `@`")?,
-        None => (7, text),
+        None => (RAW_PT, text),
     };
     let mut cause = "is no instruction";
     for &opcode in Opcode::ALL {
         let description = opcode.description();
         let Some(operands) = strip(text, description.mnemonic) else { continue };
-        if guard != 7 && !opcode.has_guard() {
+        if guard != RAW_PT && !opcode.has_guard() {
             return Err("cannot have a guard");
         }
         cause = "matches no form of its instruction: check its modifiers' order, its labels and its operands' ranges";
@@ -159,7 +159,7 @@ impl Matcher<'_> {
             }
             Node::Field { field, style: Style::Later(n) } => {
                 let (register, rest) = parse_reg(text)?;
-                (register == (bindings.fields[*field]? + u64::from(*n)).min(255))
+                (register == (bindings.fields[*field]? + u64::from(*n)).min(RAW_RZ))
                     .then(|| next(rest, bindings))?
             }
             Node::Field { field, style } => self
@@ -245,7 +245,7 @@ impl Matcher<'_> {
             return Some((register, u64::from(offset) | tag, rest));
         }
         if let Some((constant, rest)) = parse_constant(text) {
-            return Some((255, constant | tag, rest));
+            return Some((RAW_RZ, constant | tag, rest));
         }
         let (slot, rest) = parse_integer(strip(text, "c[")?)?;
         let (register, rest) = parse_reg(strip(rest, "][")?)?;
@@ -296,12 +296,12 @@ fn parse_numbered<'t>(text: &'t str, prefix: &str, last: &str, last_number: u64)
 }
 
 fn parse_reg(text: &str) -> Option<(u64, &str)> {
-    parse_numbered(text, "R", "Z", 255)
+    parse_numbered(text, "R", "Z", RAW_RZ)
 }
 
 fn parse_pred(text: &str) -> Option<(u64, &str)> {
     let negated = strip(text, "!");
-    let (index, rest) = parse_numbered(negated.unwrap_or(text), "P", "T", 7)?;
+    let (index, rest) = parse_numbered(negated.unwrap_or(text), "P", "T", RAW_PT)?;
     Some((index | u64::from(negated.is_some()) << 3, rest))
 }
 

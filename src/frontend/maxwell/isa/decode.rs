@@ -1,7 +1,7 @@
 //! From a word to the view of its instruction.
 
 use super::description::{Description, FieldType, Kind, OPCODE_BITS};
-use super::operand::{GUARD, Pred, Reg};
+use super::operand::{GUARD, Pred, RAW_PT, Reg};
 use super::table::*;
 
 /// Why a word is no instruction.
@@ -92,27 +92,13 @@ impl Opcode {
 
     /// Whether bits 16 to 19 are a guard. The other instructions always execute.
     #[inline]
+    #[rustfmt::skip]
     pub const fn has_guard(self) -> bool {
         use Opcode::*;
         !matches!(
             self,
-            Ssy | Pbk
-                | Pcnt
-                | Pret
-                | Pexit
-                | Plongjmp
-                | Cal
-                | Jcal
-                | Bpt
-                | Ide
-                | Rtt
-                | Sam
-                | Ram
-                | Stp
-                | Getcrsptr
-                | Setcrsptr
-                | Getlmembase
-                | Setlmembase
+            Ssy | Pbk | Pcnt | Pret | Pexit | Plongjmp | Cal | Jcal | Bpt | Ide | Rtt | Sam | Ram | Stp
+                | Getcrsptr | Setcrsptr | Getlmembase | Setlmembase
         )
     }
 }
@@ -126,7 +112,7 @@ pub fn guard(word: u64) -> Pred {
 /// Whether [`guard`] is `PT`.
 #[inline]
 pub fn is_unguarded(word: u64) -> bool {
-    GUARD.read(word) == Pred::TRUE.index.into()
+    GUARD.read(word) == RAW_PT
 }
 
 /// The register that a word writes, or the first if it writes several.
@@ -154,6 +140,7 @@ pub(super) fn encoding(word: u64) -> Option<(Opcode, u8)> {
 
 const OPCODE_SHIFT: usize = 64 - OPCODE_BITS;
 
+/// The opcode and form for each value of the top bits. A form takes every setting of the bits that it leaves free.
 static ENCODINGS: [Option<(Opcode, u8)>; 1 << OPCODE_BITS] = {
     let mut table = [None; 1 << OPCODE_BITS];
     let mut row = 0;

@@ -9,6 +9,9 @@
 //!     @reserved "name" if |view| ...;                a reserved combination of fields
 //! }
 //! ```
+//!
+//! A row's doc comment goes on from its mnemonic, so it starts in lower case. The registers and predicates that an
+//! instruction writes have names that start with `dest`, by which `register_written` finds them.
 
 use super::bits::Bits;
 
@@ -66,8 +69,8 @@ impl Field {
     /// The raw value of a field that the text leaves out.
     pub fn default(&self) -> u64 {
         match self.kind {
-            Kind::Reg => 255,
-            Kind::Pred => 7,
+            Kind::Reg => 255, // RZ
+            Kind::Pred => 7,  // PT
             _ => 0,
         }
     }

@@ -86,6 +86,10 @@ impl Target {
     }
 }
 
+// The raw values of `RZ` and `PT`.
+pub(super) const RAW_RZ: u64 = Reg::ZERO.0 as u64;
+pub(super) const RAW_PT: u64 = Pred::TRUE.index as u64;
+
 // The raw value of an `Operand` or a `Target` has its variant above the low 32 bits.
 pub(super) const CONSTANT_TAG: u64 = 1 << 32;
 pub(super) const IMMEDIATE_TAG: u64 = 2 << 32;
@@ -141,7 +145,7 @@ pub(super) const fn plain_pred(position: u8) -> Bits {
 
 /// A predicate whose index is stored inverted, so that zero means `PT`.
 pub(super) const fn inverted_pred(position: u8) -> Bits {
-    plain_pred(position).flip(7)
+    plain_pred(position).flip(RAW_PT)
 }
 
 /// Makes an [`Operand::Immediate`] of a value.
@@ -151,8 +155,8 @@ pub(super) const fn immediate(value: Bits) -> Bits {
 
 pub(super) const NO: Bits = fixed(0);
 pub(super) const YES: Bits = fixed(1);
-pub(super) const RZ: Bits = fixed(255);
-pub(super) const PT: Bits = fixed(7);
+pub(super) const RZ: Bits = fixed(RAW_RZ);
+pub(super) const PT: Bits = fixed(RAW_PT);
 
 pub(super) const GUARD: Bits = pred(16);
 pub(super) const DEST: Bits = reg(0);

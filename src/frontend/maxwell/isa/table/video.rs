@@ -46,20 +46,20 @@ const PART_B: Bits = bits(28, 3);
 /// An immediate is a 16-bit source.
 const PART_IMMEDIATE: Bits = fixed(VideoPart::Low as u64);
 
-/// Gives each row the two sources, and puts their formats between the two parts of its syntax,
-/// unless they are one of the `unwritten` alternatives.
+/// Gives each row the two sources, and puts their formats between the two parts of its syntax.
+/// The formats are left out if `a` is a signed word and `b` meets one of the conditions in `plain_b`.
 macro_rules! video {
     ($(
         $(#[$doc:meta])*
         $name:ident $mnemonic:literal $pattern:literal, signed_b = $signed_b:expr,
-        unwritten = $unwritten:literal, $before:literal $after:literal { $($fields:tt)* }
+        plain_b = $($plain_b:literal)|+, $before:literal $after:literal { $($fields:tt)* }
     )*) => {
         instructions! {$(
             $(#[$doc])*
             $name $mnemonic {
                 forms R $pattern;
                 syntax $before
-                    "(" $unwritten "|"
+                    "(" $("{signed_a=1}{part_a=6}" $plain_b "|")+
                     "{signed_a:sign}({part_a=0,1,2,3}8|{part_a=4,5}16|{part_a=6}32)"
                     "{signed_b:sign}({part_b=0,1,2,3}8|{part_b=4,5}16|{part_b=6}32))"
                     $after;
@@ -77,8 +77,7 @@ macro_rules! video {
 
 video! {
     /// `a + b`.
-    Vadd "VADD" "001000", signed_b = bit(49),
-    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    Vadd "VADD" "001000", signed_b = bit(49), plain_b = "{signed_b=1}{part_b=6}" | "{signed_b=1}{b=#}",
     "{signed_dest!.UD}" "{plus_one?.PO}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({b=#0}0x0|{b=#}{neg_b?-}{b:bare,}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -92,8 +91,7 @@ video! {
     }
 
     /// `|a - b|`.
-    Vabsdiff "VABSDIFF" "01010100", signed_b = bit(49),
-    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    Vabsdiff "VABSDIFF" "01010100", signed_b = bit(49), plain_b = "{signed_b=1}{part_b=6}" | "{signed_b=1}{b=#}",
     "{signed_dest?.SD}" "{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -104,8 +102,7 @@ video! {
     }
 
     /// the minimum or the maximum.
-    Vmnmx "VMNMX" "0011101", signed_b = bit(49),
-    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    Vmnmx "VMNMX" "0011101", signed_b = bit(49), plain_b = "{signed_b=1}{part_b=6}" | "{signed_b=1}{b=#}",
     "{signed_dest!.UD}" "{wants_max?.MX}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -117,8 +114,7 @@ video! {
     }
 
     /// `a << b`.
-    Vshl "VSHL" "01010111", signed_b = NO,
-    unwritten = "{signed_a=1}{part_a=6}{part_b=6}|{signed_a=1}{part_a=6}{b=#}",
+    Vshl "VSHL" "01010111", signed_b = NO, plain_b = "{part_b=6}" | "{b=#}",
     "{signed_dest!.UD}" "{wrap?.W}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -130,8 +126,7 @@ video! {
     }
 
     /// `a >> b`.
-    Vshr "VSHR" "01010110", signed_b = NO,
-    unwritten = "{signed_a=1}{part_a=6}{part_b=6}|{signed_a=1}{part_a=6}{b=#}",
+    Vshr "VSHR" "01010110", signed_b = NO, plain_b = "{part_b=6}" | "{b=#}",
     "{signed_dest!.UD}" "{wrap?.W}{saturate?.SAT}{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -143,8 +138,7 @@ video! {
     }
 
     /// `a * b + c`.
-    Vmad "VMAD" "01011111", signed_b = bit(49),
-    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    Vmad "VMAD" "01011111", signed_b = bit(49), plain_b = "{signed_b=1}{part_b=6}" | "{signed_b=1}{b=#}",
     "" "{plus_one?.PO}{scale}{saturate?.SAT} {dest}, {a}{part_a}, {b}{part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -158,8 +152,7 @@ video! {
     }
 
     /// `a compare b`, as 1 or 0.
-    Vset "VSET" "0100000", signed_b = bit(49),
-    unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}|{signed_a=1}{part_a=6}{signed_b=1}{b=#}",
+    Vset "VSET" "0100000", signed_b = bit(49), plain_b = "{signed_b=1}{part_b=6}" | "{signed_b=1}{b=#}",
     "{compare}" "{op} {dest}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {c}" {
         dest: Reg = DEST;
         c: Reg = REG_C;
@@ -169,7 +162,7 @@ video! {
     }
 
     /// `(a compare b) combine pred`, and the same of the opposite comparison in `dest_opposite`.
-    Vsetp "VSETP" "0101000011110", signed_b = bit(49), unwritten = "{signed_a=1}{part_a=6}{signed_b=1}{part_b=6}",
+    Vsetp "VSETP" "0101000011110", signed_b = bit(49), plain_b = "{signed_b=1}{part_b=6}",
     "{compare}" "{combine} {dest}, {dest_opposite}, {a}{part_a}, ({signed_b=1}{b:s16}|{b}){part_b}, {pred}" {
         dest: Pred = plain_pred(3);
         dest_opposite: Pred = plain_pred(0);
