@@ -1,37 +1,14 @@
 //! Takes a warp through the control flow, with a mask of its active lanes.
 
-use super::Fault;
-use super::execute::Group;
+use super::group::Group;
 use super::lanes::Lanes;
-use crate::ir::{Inst, Opcode, Program, Value};
+use super::machine::Fault;
+use super::plan::Plan;
+use crate::ir::{Inst, Opcode, Value};
 
 /// The instructions in a warp's turn. It is long, so that a missing barrier shows, and it ends, so that one warp
 /// can wait for another in a loop.
 const TURN: usize = 10_000;
-
-/// A verified program, with the tables that running it takes.
-pub(super) struct Plan<'a> {
-    pub program: &'a Program,
-    /// For each instruction that an edge starts from, the operand that phis take for that edge.
-    edges: Vec<usize>,
-    /// For each marker that begins a part of a construct, the marker that ends that part.
-    ends: Vec<usize>,
-}
-
-impl<'a> Plan<'a> {
-    pub fn new(program: &'a Program) -> Result<Self, Fault> {
-        let edges = program.verified_edges()?;
-        let mut ends = vec![0; edges.len()];
-        let mut open = Vec::new();
-        for (value, inst) in program.body() {
-            if let Some(start) = inst.opcode.ends_part().then(|| open.pop()).flatten() {
-                ends[start] = value.index();
-            }
-            open.extend(inst.opcode.begins_part().then_some(value.index()));
-        }
-        Ok(Self { program, edges, ends })
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Progress {
@@ -57,17 +34,17 @@ pub(super) struct Warp {
     next: usize,
     frames: Vec<Frame>,
     /// The operand that each lane takes from the next phis.
-    edges: [usize; 128],
+    edges: [usize; Lanes::MOST],
 }
 
 impl Warp {
     pub fn new(first_thread: usize, lanes: usize, plan: &Plan) -> Self {
         Self {
             progress: Progress::Running,
-            active: Lanes { first_thread, mask: u128::MAX >> (128 - lanes) },
+            active: Lanes { first_thread, mask: u128::MAX >> (Lanes::MOST - lanes) },
             next: plan.program.body_start(),
             frames: Vec::new(),
-            edges: [0; 128],
+            edges: [0; Lanes::MOST],
         }
     }
 

@@ -1,107 +1,66 @@
 //! What a graphics stage reads from the one before, and hands to the next.
 
-use std::collections::BTreeMap;
-
-use super::Scalar;
-use super::execute::Group;
-use crate::ir::{Attribute, AttributeMask, Inst, Opcode, Patch, Stage, SystemValue};
-
-/// What one invocation is given. Whatever is missing reads as zero, and an attribute is the same all over a pixel.
-#[derive(Clone, PartialEq, Eq, Debug, Default)]
-pub struct Inputs {
-    /// The attributes by [`Attribute::word`], for each vertex that the stage sees.
-    pub vertices: Vec<[u32; 256]>,
-    /// The words of an evaluation shader's patch, by [`Patch::word`].
-    pub patch: Vec<u32>,
-    system_values: [[u32; 4]; SystemValue::ALL.len()],
-}
-
-impl Inputs {
-    /// Gives the components of a system value. The lane's number is the interpreter's to give.
-    pub fn set_system_value(&mut self, value: SystemValue, [x, y, z]: [u32; 3]) {
-        self.system_values[value as usize] = [x, y, z, 0];
-    }
-
-    pub(super) fn system_value(&self, value: SystemValue) -> [u32; 4] {
-        self.system_values[value as usize]
-    }
-}
-
-/// A word that an invocation can store.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Output {
-    /// The attribute with this [`Attribute::word`].
-    Attribute(u8),
-    /// The word of the patch with this [`Patch::word`].
-    Patch(u8),
-    /// Component `slot % 4` of colour target `slot / 4`.
-    Color(u8),
-    /// The fragment's depth.
-    Depth,
-    /// The fragment's sample mask.
-    SampleMask,
-}
-
-/// What one invocation gave.
-#[derive(Clone, PartialEq, Eq, Debug, Default)]
-pub struct Outputs {
-    /// What it stored, in a geometry shader since the last vertex.
-    pub words: BTreeMap<Output, Scalar>,
-    /// The stream and the words of each vertex that it emitted, with `None` at the end of a strip.
-    pub emitted: Vec<(u32, Option<BTreeMap<Output, Scalar>>)>,
-    /// Whether the fragment was discarded.
-    pub is_demoted: bool,
-}
+use super::group::Group;
+use super::invocation::{Output, Outputs};
+use crate::ir::eval::Scalar;
+use crate::ir::{Attribute, AttributeMask, Inst, Opcode, Patch, Stage};
 
 impl Group<'_> {
     /// Runs an instruction that deals with the stage's inputs or outputs. `None` for any other.
     pub fn interface(&mut self, inst: &Inst, [a, b, ..]: [Scalar; 4], thread: usize) -> Option<Scalar> {
+        self.read_interface(inst, [a, b], thread).or_else(|| self.write_interface(inst, [a, b], thread))
+    }
+
+    fn read_interface(&self, inst: &Inst, [a, b]: [Scalar; 2], thread: usize) -> Option<Scalar> {
         use Opcode::*;
-        let layout = self.plan.program.layout();
-        let (word, zero) = (inst.imm as u8, Scalar::exact(0));
+        let (layout, word, zero) = (self.plan.program.layout(), inst.imm as u8, Scalar::exact(0));
         let indexed = |found: Option<Scalar>| found.unwrap_or(zero).at_most(a.certainty);
-        let attribute_in = |mask: AttributeMask| {
-            let word = u8::try_from(a.bits).ok();
-            word.filter(|&word| Attribute::from_word(word).is_some_and(|attribute| mask.contains(attribute)))
-        };
-        let patch_word = u8::try_from(a.bits).ok().filter(|&word| match Patch::from_word(word) {
-            Some(Patch::Generic(index, _)) => index < layout.patches,
-            level => level.is_some(),
-        });
-        let (output, value) = match inst.opcode {
-            LoadAttribute => return Some(self.input(thread, a, word)),
+        Some(match inst.opcode {
+            LoadAttribute => self.input(thread, a, word),
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
-                return Some(self.input(thread, zero, word));
+                self.input(thread, zero, word)
             }
             LoadAttributeIndexed => {
-                return Some(indexed(attribute_in(layout.inputs).map(|word| self.input(thread, b, word))));
+                indexed(attribute_word(a, layout.inputs).map(|word| self.input(thread, b, word)))
             }
-            LoadOutput => return Some(self.output(thread, a, word)),
+            LoadOutput => self.output(thread, a, word),
             LoadOutputIndexed => {
-                return Some(indexed(attribute_in(layout.outputs).map(|word| self.output(thread, b, word))));
+                indexed(attribute_word(a, layout.outputs).map(|word| self.output(thread, b, word)))
             }
-            LoadPatch => return Some(self.patch(thread, word)),
-            LoadPatchIndexed => return Some(indexed(patch_word.map(|word| self.patch(thread, word)))),
-            IsHelper => return Some(Scalar::exact(self.outputs[thread].is_demoted.into())),
-            Demote | EmitVertex | EndPrimitive => {
-                self.outputs[thread].record(inst);
-                return Some(zero);
-            }
-            StoreAttribute => (Some(Output::Attribute(word)), a),
-            StorePatch => (Some(Output::Patch(word)), a),
-            StoreColor => (Some(Output::Color(word)), a),
-            StoreDepth => (Some(Output::Depth), a),
-            StoreSampleMask => (Some(Output::SampleMask), a),
-            StoreAttributeIndexed => (attribute_in(layout.outputs).map(Output::Attribute), b),
-            StorePatchIndexed => (patch_word.map(Output::Patch), b),
+            LoadPatch => self.patch(thread, word),
+            LoadPatchIndexed => indexed(patch_word(a, layout.patches).map(|word| self.patch(thread, word))),
+            IsHelper => Scalar::exact(self.outputs[thread].is_demoted.into()),
             _ => return None,
-        };
+        })
+    }
+
+    fn write_interface(&mut self, inst: &Inst, [a, b]: [Scalar; 2], thread: usize) -> Option<Scalar> {
+        use Opcode::*;
+        let (layout, word) = (self.plan.program.layout(), inst.imm as u8);
+        // The invocations of a control shader share their patch, which the first one holds.
+        let owner = if matches!(inst.opcode, StorePatch | StorePatchIndexed) { 0 } else { thread };
         if matches!(inst.opcode, StoreAttributeIndexed | StorePatchIndexed) {
             self.steer(a);
         }
-        let owner = if matches!(output, Some(Output::Patch(_))) { 0 } else { thread };
-        self.outputs[owner].words.extend(output.map(|output| (output, value)));
-        Some(zero)
+        let Outputs { words, emitted, is_demoted } = &mut self.outputs[owner];
+        match inst.opcode {
+            StoreAttribute => _ = words.insert(Output::Attribute(word), a),
+            StorePatch => _ = words.insert(Output::Patch(word), a),
+            StoreColor => _ = words.insert(Output::Color(word), a),
+            StoreDepth => _ = words.insert(Output::Depth, a),
+            StoreSampleMask => _ = words.insert(Output::SampleMask, a),
+            StoreAttributeIndexed => {
+                words.extend(attribute_word(a, layout.outputs).map(|word| (Output::Attribute(word), b)))
+            }
+            StorePatchIndexed => {
+                words.extend(patch_word(a, layout.patches).map(|word| (Output::Patch(word), b)))
+            }
+            Demote => *is_demoted = true,
+            EmitVertex => emitted.push((inst.imm, Some(std::mem::take(words)))),
+            EndPrimitive => emitted.push((inst.imm, None)),
+            _ => return None,
+        }
+        Some(Scalar::exact(0))
     }
 
     fn input(&self, thread: usize, vertex: Scalar, word: u8) -> Scalar {
@@ -138,13 +97,17 @@ impl Group<'_> {
     }
 }
 
-impl Outputs {
-    /// Notes a demotion, a vertex or the end of a strip.
-    fn record(&mut self, inst: &Inst) {
-        match inst.opcode {
-            Opcode::Demote => self.is_demoted = true,
-            Opcode::EmitVertex => self.emitted.push((inst.imm, Some(std::mem::take(&mut self.words)))),
-            _ => self.emitted.push((inst.imm, None)),
-        }
+/// The word that `index` names, if it is among the `declared` attributes.
+fn attribute_word(index: Scalar, declared: AttributeMask) -> Option<u8> {
+    let word = u8::try_from(index.bits).ok()?;
+    declared.contains(Attribute::from_word(word)?).then_some(word)
+}
+
+/// The word that `index` names, if a patch with this many generic vectors has it.
+fn patch_word(index: Scalar, generics: u8) -> Option<u8> {
+    let word = u8::try_from(index.bits).ok()?;
+    match Patch::from_word(word)? {
+        Patch::Generic(vector, _) if vector >= generics => None,
+        _ => Some(word),
     }
 }

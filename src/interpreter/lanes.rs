@@ -1,7 +1,7 @@
 //! The operations in which the lanes of a warp see each other.
 
-use super::execute::{Group, Vector, scalar};
-use super::{Certainty, Scalar};
+use super::group::{Group, Vector, scalar};
+use crate::ir::eval::{Certainty, Scalar};
 use crate::ir::{Inst, Opcode, Type, Value};
 
 /// Some of the lanes of one warp.
@@ -13,6 +13,9 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
+    /// The lanes of the widest warp.
+    pub const MOST: usize = u128::BITS as usize;
+
     /// Each lane's number in the warp, and its thread's in the group.
     pub fn iter(self) -> impl Iterator<Item = (usize, usize)> {
         let lanes = 0..(u128::BITS - self.mask.leading_zeros()) as usize;
@@ -20,7 +23,7 @@ impl Lanes {
     }
 
     fn thread(self, lane: u64) -> Option<usize> {
-        (lane < 128 && self.mask >> lane & 1 != 0).then(|| self.first_thread + lane as usize)
+        (lane < Self::MOST as u64 && self.mask >> lane & 1 != 0).then(|| self.first_thread + lane as usize)
     }
 }
 

@@ -22,73 +22,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
 mod control;
 mod execute;
+mod group;
 mod interface;
+mod invocation;
 mod lanes;
+mod machine;
 mod memory;
+mod plan;
 
-use std::collections::BTreeMap;
-
-pub use interface::{Inputs, Output, Outputs};
+pub use invocation::{Inputs, Output, Outputs};
+pub use machine::{Fault, Machine};
 pub use memory::Memory;
 
 pub use crate::ir::eval::{Certainty, Scalar};
-use crate::ir::{ConstantAddress, Denormals, Opcode, Program, SystemValue, VerifyError};
-use control::{Plan, Progress, Warp};
-use execute::Group;
-
-/// Why a run did not finish.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Fault {
-    /// The program breaks the IR's rules.
-    #[error(transparent)]
-    Invalid(#[from] VerifyError),
-    /// The program reached a texture or image instruction.
-    #[error("the interpreter has no textures or images, which {0:?} needs")]
-    Texture(Opcode),
-    /// The run used up [`Machine::steps_left`].
-    #[error("the program did not end within its steps")]
-    OutOfSteps,
-}
-
-/// What programs run against. Set its fields, run a program, and read them back.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Machine {
-    /// The constant buffers. Bytes past the end of one are zero.
-    pub constants: [Vec<u8>; ConstantAddress::SLOTS],
-    /// The regions of guest memory by address. Storage buffers lie in them too.
-    pub memory: BTreeMap<u64, Memory>,
-    /// The [draw values](crate::draw_value).
-    pub draw_values: [u32; 32],
-    /// The lanes of a warp, from 4 to 128: 32, or the subgroup size of the host that a program was fitted to.
-    pub warp_size: usize,
-    /// The power of two that storage buffers are bound at a multiple of.
-    pub storage_alignment: u32,
-    /// The treatment of 64-bit denormals. The IR keeps them, but not every device can.
-    pub denormals64: Denormals,
-    /// How many more instructions may run, counted once for each warp.
-    pub steps_left: u64,
-    /// The least certainty of any branch taken or address written so far. It bounds that of every result.
-    pub certainty: Certainty,
-}
-
-impl Default for Machine {
-    fn default() -> Self {
-        Self {
-            constants: Default::default(),
-            memory: BTreeMap::new(),
-            draw_values: [0; 32],
-            warp_size: 32,
-            storage_alignment: 16,
-            denormals64: Denormals::Preserve,
-            steps_left: 100_000_000,
-            certainty: Certainty::Exact,
-        }
-    }
-}
+use crate::ir::{Program, SystemValue};
+use control::{Progress, Warp};
+use group::Group;
+use lanes::Lanes;
+use plan::Plan;
 
 impl Machine {
     /// Runs `groups` groups of a compute program, one after the other.
@@ -120,7 +74,7 @@ impl Machine {
     }
 
     fn run_group(&mut self, plan: &Plan, inputs: &[Inputs]) -> Result<Vec<Outputs>, Fault> {
-        let warp_size = self.warp_size.clamp(4, 128);
+        let warp_size = self.warp_size.clamp(4, Lanes::MOST);
         let firsts = (0..inputs.len()).step_by(warp_size);
         let mut warps: Vec<_> =
             firsts.map(|first| Warp::new(first, warp_size.min(inputs.len() - first), plan)).collect();
