@@ -242,7 +242,7 @@
 #define REGLAZE_ATTRIBUTE_VIEWPORT_MASK 232
 #define REGLAZE_ATTRIBUTE_FRONT_FACE 255
 
-// The word of each draw value. docs/embedding.md describes them.
+// The word of each draw value. docs/pipeline.md describes them.
 #define REGLAZE_DRAW_VALUE_RENDER_AREA 0
 #define REGLAZE_DRAW_VALUE_RESOLUTION_SCALE 2
 #define REGLAZE_DRAW_VALUE_TARGET_SCALE 3
@@ -798,9 +798,6 @@ typedef struct {
 extern "C" {
 #endif // __cplusplus
 
-// The library's version, which `REGLAZE_VERSION` gives for the header.
-const char *reglaze_version(void);
-
 // Makes a compiler.
 ReglazeCompiler *reglaze_compiler_new(void);
 
@@ -809,6 +806,9 @@ void reglaze_compiler_free(ReglazeCompiler *compiler);
 
 // Why the compiler's last call failed, or "" if it succeeded. The text lives until its next call.
 const char *reglaze_error_message(const ReglazeCompiler *compiler);
+
+// The library's version, which `REGLAZE_VERSION` gives for the header.
+const char *reglaze_version(void);
 
 // Translates the Maxwell program of `guest`.
 ReglazeStatus reglaze_translate(ReglazeCompiler *compiler,

@@ -1,12 +1,17 @@
-//! What every call does at the boundary: it checks pointers, turns errors into codes, and stops panics.
+//! The compiler, and what every call on it does: it checks pointers, turns errors into codes, and stops panics.
 
 use std::any::Any;
-use std::ffi::CString;
+use std::ffi::{CString, c_char};
 use std::panic::{self, AssertUnwindSafe};
 
 use reglaze::{Compiler, Error};
 
-use crate::ReglazeCompiler;
+/// Translates and emits shaders. It holds memory to work in and the last error, so keep one for each thread.
+#[derive(Debug, Default)]
+pub struct ReglazeCompiler {
+    compiler: Compiler,
+    message: Option<CString>,
+}
 
 /// How a call ended. `reglaze_error_message` says more.
 #[repr(C)]
@@ -77,6 +82,24 @@ impl From<Error> for Failure {
     }
 }
 
+/// Makes a compiler.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_compiler_new() -> Box<ReglazeCompiler> {
+    Box::default()
+}
+
+/// Frees a compiler. What it has made stays valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_compiler_free(compiler: Option<Box<ReglazeCompiler>>) {
+    drop(compiler);
+}
+
+/// Why the compiler's last call failed, or "" if it succeeded. The text lives until its next call.
+#[unsafe(no_mangle)]
+pub extern "C" fn reglaze_error_message(compiler: Option<&ReglazeCompiler>) -> *const c_char {
+    compiler.map_or(c"`compiler` is null", |compiler| compiler.message.as_deref().unwrap_or(c"")).as_ptr()
+}
+
 /// Runs the body of a call, and leaves its message in the compiler.
 pub fn call(
     compiler: Option<&mut ReglazeCompiler>,
@@ -132,6 +155,20 @@ impl<'a, T> Output<'a, T> {
 
     pub fn required(self, name: &str) -> Result<&'a mut *mut T> {
         required(self.0, name)
+    }
+
+    /// Runs a [`call`] whose one result goes here. `name` is that of the argument.
+    pub fn fill(
+        self,
+        name: &str,
+        compiler: Option<&mut ReglazeCompiler>,
+        body: impl FnOnce(&mut Compiler) -> Result<*mut T>,
+    ) -> ReglazeStatus {
+        call(compiler, |compiler| {
+            let place = self.required(name)?;
+            *place = body(compiler)?;
+            Ok(())
+        })
     }
 }
 

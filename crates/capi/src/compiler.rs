@@ -1,12 +1,12 @@
 //! Translating, emitting and linking.
 
-use std::ffi::{CString, c_char};
+use std::ffi::c_char;
 
-use reglaze::{Compiler, Linkage, Shader, Stage};
+use reglaze::{Linkage, Shader, Stage};
 use smallvec::SmallVec;
 
 use crate::bindings::{Model, ReglazeBindings};
-use crate::boundary::{Failure, Output, ReglazeStatus, Result, array, call, give, required};
+use crate::boundary::{Failure, Output, ReglazeCompiler, ReglazeStatus, Result, array, call, give, required};
 use crate::guest::{Guest, ReglazeGuest};
 use crate::host::ReglazeHost;
 use crate::module::{Owner, ReglazeModule};
@@ -15,13 +15,6 @@ use crate::pipeline::{ReglazeLinkage, ReglazePipelineState};
 
 /// The most modules that one pipeline has.
 pub const REGLAZE_MAX_MODULES: usize = 5;
-
-/// Translates and emits shaders. It holds memory to work in and the last error, so keep one for each thread.
-#[derive(Debug, Default)]
-pub struct ReglazeCompiler {
-    pub(crate) compiler: Compiler,
-    pub(crate) message: Option<CString>,
-}
 
 /// A translated program. It suits any host and pipeline.
 #[derive(Debug)]
@@ -43,24 +36,6 @@ pub extern "C" fn reglaze_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Makes a compiler.
-#[unsafe(no_mangle)]
-pub extern "C" fn reglaze_compiler_new() -> Box<ReglazeCompiler> {
-    Box::default()
-}
-
-/// Frees a compiler. What it has made stays valid.
-#[unsafe(no_mangle)]
-pub extern "C" fn reglaze_compiler_free(compiler: Option<Box<ReglazeCompiler>>) {
-    drop(compiler);
-}
-
-/// Why the compiler's last call failed, or "" if it succeeded. The text lives until its next call.
-#[unsafe(no_mangle)]
-pub extern "C" fn reglaze_error_message(compiler: Option<&ReglazeCompiler>) -> *const c_char {
-    compiler.map_or(c"`compiler` is null", |compiler| compiler.message.as_deref().unwrap_or(c"")).as_ptr()
-}
-
 /// Translates the Maxwell program of `guest`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn reglaze_translate(
@@ -69,13 +44,10 @@ pub unsafe extern "C" fn reglaze_translate(
     guest: Option<&ReglazeGuest>,
     shader: *mut *mut ReglazeShader,
 ) -> ReglazeStatus {
-    let shader = unsafe { Output::new(shader) };
-    call(compiler, |compiler| {
-        let (shader, stage) = (shader.required("shader")?, Stage::from_number(stage)?);
-        *shader = give(ReglazeShader(unsafe {
-            Guest::with(guest, |guest| Ok(compiler.translate(stage, guest)?))
-        }?));
-        Ok(())
+    unsafe { Output::new(shader) }.fill("shader", compiler, |compiler| {
+        let stage = Stage::from_number(stage)?;
+        let shader = unsafe { Guest::with(guest, |guest| Ok(compiler.translate(stage, guest)?)) }?;
+        Ok(give(ReglazeShader(shader)))
     })
 }
 
@@ -87,11 +59,9 @@ pub unsafe extern "C" fn reglaze_merge_vertex_shaders(
     b: Option<&ReglazeShader>,
     shader: *mut *mut ReglazeShader,
 ) -> ReglazeStatus {
-    let shader = unsafe { Output::new(shader) };
-    call(compiler, |compiler| {
-        let (shader, a, b) = (shader.required("shader")?, required(a, "a")?, required(b, "b")?);
-        *shader = give(ReglazeShader(compiler.merge_vertex_shaders(&a.0, &b.0)?));
-        Ok(())
+    unsafe { Output::new(shader) }.fill("shader", compiler, |compiler| {
+        let (a, b) = (required(a, "a")?, required(b, "b")?);
+        Ok(give(ReglazeShader(compiler.merge_vertex_shaders(&a.0, &b.0)?)))
     })
 }
 
@@ -101,12 +71,8 @@ pub unsafe extern "C" fn reglaze_passthrough_shader(
     compiler: Option<&mut ReglazeCompiler>,
     shader: *mut *mut ReglazeShader,
 ) -> ReglazeStatus {
-    let shader = unsafe { Output::new(shader) };
-    call(compiler, |compiler| {
-        let shader = shader.required("shader")?;
-        *shader = give(ReglazeShader(compiler.passthrough_shader()?));
-        Ok(())
-    })
+    unsafe { Output::new(shader) }
+        .fill("shader", compiler, |compiler| Ok(give(ReglazeShader(compiler.passthrough_shader()?))))
 }
 
 /// The bytes of guest code up to the furthest instruction that the shader can reach, header included.
@@ -133,16 +99,14 @@ pub unsafe extern "C" fn reglaze_emit(
     bindings: Option<&mut ReglazeBindings>,
     module: *mut *mut ReglazeModule,
 ) -> ReglazeStatus {
-    let module = unsafe { Output::new(module) };
-    call(compiler, |compiler| {
-        let (module, shader) = (module.required("module")?, &required(shader, "shader")?.0);
+    unsafe { Output::new(module) }.fill("module", compiler, |compiler| {
+        let shader = &required(shader, "shader")?.0;
         let (host, state) = (required(host, "host")?.get()?, unsafe { ReglazePipelineState::get(state) }?);
         let linkage = linkage.map_or_else(Linkage::default, Linkage::from);
         let mut fallback = ReglazeBindings::default();
         let mut bindings = unsafe { Model::new(bindings.unwrap_or(&mut fallback)) };
-        *module =
-            Owner::new(compiler.emit_linked(shader, &host, &state, &linkage, &mut bindings)?, &host)?.give();
-        Ok(())
+        let module = compiler.emit_linked(shader, &host, &state, &linkage, &mut bindings)?;
+        Ok(Owner::new(module, &host)?.give())
     })
 }
 

@@ -62,7 +62,7 @@ fn constants() -> String {
         ("scale_flags", draw_value::SCALE_FLAGS),
         ("count", draw_value::COUNT),
     ];
-    text + &group("The word of each draw value. docs/embedding.md describes them.", "draw_value", draw_values)
+    text + &group("The word of each draw value. docs/pipeline.md describes them.", "draw_value", draw_values)
 }
 
 #[test]

@@ -5,8 +5,7 @@ use std::mem::MaybeUninit;
 
 use reglaze::{Approximations, Capabilities, Host, Quirks, Target, VulkanDevice};
 
-use crate::boundary::{Failure, ReglazeStatus, Result, array, call, required};
-use crate::compiler::ReglazeCompiler;
+use crate::boundary::{Failure, ReglazeCompiler, ReglazeStatus, Result, array, call, required};
 use crate::numbers::known;
 
 /// One of `REGLAZE_TARGET_*`.

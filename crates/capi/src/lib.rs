@@ -17,7 +17,9 @@ mod recording;
 mod tests;
 
 pub use bindings::*;
-pub use boundary::ReglazeStatus;
+pub use boundary::{
+    ReglazeCompiler, ReglazeStatus, reglaze_compiler_free, reglaze_compiler_new, reglaze_error_message,
+};
 pub use compiler::*;
 pub use guest::*;
 pub use host::*;

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use reglaze::{Recording, Stage};
 
-use crate::boundary::{Failure, Output, ReglazeStatus, array, call, give, required};
-use crate::compiler::{ReglazeCompiler, ReglazeShader};
+use crate::boundary::{Failure, Output, ReglazeCompiler, ReglazeStatus, array, call, give, required};
+use crate::compiler::ReglazeShader;
 use crate::guest::{Guest, ReglazeGuest};
 use crate::numbers::{Numbered, ReglazeStage};
 
@@ -48,11 +48,8 @@ pub unsafe extern "C" fn reglaze_replay(
     recording: Option<&ReglazeRecording>,
     shader: *mut *mut ReglazeShader,
 ) -> ReglazeStatus {
-    let shader = unsafe { Output::new(shader) };
-    call(compiler, |compiler| {
-        let shader = shader.required("shader")?;
-        *shader = give(ReglazeShader(compiler.replay(&required(recording, "recording")?.recording)?));
-        Ok(())
+    unsafe { Output::new(shader) }.fill("shader", compiler, |compiler| {
+        Ok(give(ReglazeShader(compiler.replay(&required(recording, "recording")?.recording)?)))
     })
 }
 
@@ -94,14 +91,10 @@ pub unsafe extern "C" fn reglaze_recording_parse(
     size: usize,
     recording: *mut *mut ReglazeRecording,
 ) -> ReglazeStatus {
-    let recording = unsafe { Output::new(recording) };
-    call(compiler, |_| {
-        let recording = recording.required("recording")?;
-        let parsed = parse(unsafe { array(bytes, size, "bytes") }?);
-        *recording = give(
-            parsed.map_err(|message| Failure { status: ReglazeStatus::InvalidRecording, message })?.into(),
-        );
-        Ok(())
+    unsafe { Output::new(recording) }.fill("recording", compiler, |_| {
+        let recording = parse(unsafe { array(bytes, size, "bytes") }?)
+            .map_err(|message| Failure { status: ReglazeStatus::InvalidRecording, message })?;
+        Ok(give(recording.into()))
     })
 }
 
