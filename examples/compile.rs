@@ -11,9 +11,7 @@ use std::{env, fs};
 
 use reglaze::frontend::maxwell::module;
 use reglaze::ir::{ConstantAddress, Source};
-use reglaze::{
-    Compiler, GuestState, Host, Launch, Module, PipelineState, Resource, SequentialBindings, Target,
-};
+use reglaze::{Compiler, GuestState, Host, Launch, Module, PipelineState, Resource, SequentialBindings};
 
 /// Stands in for an emulator's guest memory and GPU registers.
 struct Machine<'a>(module::Module<'a>);
@@ -82,7 +80,7 @@ fn compile_file(
     out_dir: &Path,
 ) -> Result<(), Box<dyn Error>> {
     let module = compile(compiler, host, module::Module::parse(&fs::read(input)?)?)?;
-    let extension = if matches!(host.target, Target::Dxil { .. }) { "dxil" } else { "spv" };
+    let extension = if host.is_direct3d() { "dxil" } else { "spv" };
     let output = out_dir.join(input.file_name().unwrap_or_default()).with_extension(extension);
     fs::write(&output, module.to_bytes())?;
     println!("{}", output.display());

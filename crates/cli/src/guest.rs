@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use reglaze::frontend::maxwell::module::Module;
 use reglaze::ir::{AttributeMask, ConstantAddress, Handle, Stage};
 use reglaze::{GuestState, Launch, PipelineState, PoolSizes, TextureState};
-
-/// The constant slot in which the guest's compiler keeps its own data, such as jump tables.
-pub const COMPILER_SLOT: u8 = 1;
 
 /// The constant slot of texture handles under NVN, the API of nearly every game.
 pub const NVN_HANDLE_SLOT: u8 = 2;
@@ -70,7 +68,7 @@ pub struct Guest {
     pub code: Vec<u8>,
     /// Where it starts in the code segment.
     pub code_address: Option<u32>,
-    /// The start of the buffer in [`COMPILER_SLOT`].
+    /// The start of the buffer in [`Module::CONSTANT_SLOT`], where the guest's compiler keeps data such as jump tables.
     pub compiler_constants: Vec<u8>,
     /// Single words of constant buffers, which take precedence.
     pub constants: BTreeMap<ConstantAddress, u32>,
@@ -114,7 +112,10 @@ impl Guest {
     fn word(&self, address: ConstantAddress) -> Option<u32> {
         self.constants.get(&address).copied().or_else(|| {
             let rest = self.compiler_constants.get(address.offset.into()..)?;
-            rest.first_chunk().filter(|_| address.slot == COMPILER_SLOT).copied().map(u32::from_le_bytes)
+            rest.first_chunk()
+                .filter(|_| address.slot == Module::CONSTANT_SLOT)
+                .copied()
+                .map(u32::from_le_bytes)
         })
     }
 

@@ -106,6 +106,9 @@ fn a_wrong_call_has_status_2_and_writes_nothing() {
         ("compile a/x.bin --set pipeline.y_negat=true", "y_negat"),
         ("compile a/x.bin --set guest.launch.shared_memory=1", "shared_memory"),
         ("compile a/x.bin --set pipeline.attribute_types.32=signed", "no element `32`"),
+        ("compile a/x.bin --set guest.texture_handle_slot=18", "no constant slot 18"),
+        ("compile a/x.bin --set guest.constants=[{slot=18,offset=0,words=[1]}]", "no constant slot 18"),
+        ("compile a/x.bin --set guest.textures=[{offset=0x21}]", "0x21 is no multiple of 4"),
         ("compile a/x.bin --set y_negate=true", "`guest` or in `pipeline`"),
     ] {
         folder.run(arguments).fails(2, message);

@@ -10,15 +10,21 @@ pub const POINTS: u32 = 0;
 
 /// Sets what follows from a draw's topology. The tessellator's state must be there already.
 pub fn set_topology(topology: u32, state: &mut PipelineState) {
+    const LINES: u32 = 1;
+    const LINE_STRIP: u32 = 3;
     const QUADS: u32 = 7;
     const QUAD_STRIP: u32 = 8;
+    const LINES_ADJACENCY: u32 = 10;
+    const LINE_STRIP_ADJACENCY: u32 = 11;
+    const TRIANGLES_ADJACENCY: u32 = 12;
+    const TRIANGLE_STRIP_ADJACENCY: u32 = 13;
     const PATCHES: u32 = 14;
     state.quads_as_triangles = matches!(topology, QUADS | QUAD_STRIP);
     state.input_topology = match topology {
         POINTS => InputTopology::Points,
-        1..=3 => InputTopology::Lines,
-        10 | 11 => InputTopology::LinesAdjacency,
-        12 | 13 => InputTopology::TrianglesAdjacency,
+        LINES..=LINE_STRIP => InputTopology::Lines,
+        LINES_ADJACENCY | LINE_STRIP_ADJACENCY => InputTopology::LinesAdjacency,
+        TRIANGLES_ADJACENCY | TRIANGLE_STRIP_ADJACENCY => InputTopology::TrianglesAdjacency,
         PATCHES => state.tessellation.output(),
         _ => InputTopology::Triangles,
     };

@@ -1,7 +1,6 @@
 //! `reglaze compile`.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +8,7 @@ use clap::Args;
 use reglaze::{Compiler, Host, Module};
 
 use crate::failure::{Failure, Result, print};
-use crate::host::{HostOptions, extension};
+use crate::host::{HostOptions, module_path};
 use crate::source::SourceOptions;
 
 #[derive(Args)]
@@ -50,12 +49,8 @@ fn output_paths(Arguments { files, output, out_dir, .. }: &Arguments, host: &Hos
         Some(output) => vec![output.clone()],
         None => {
             let folder = out_dir.as_deref().unwrap_or(Path::new(""));
-            let output = |file: &PathBuf| {
-                let mut path = folder.join(file.file_stem().unwrap_or_default()).into_os_string();
-                path.extend([".", extension(host)].map(OsStr::new));
-                PathBuf::from(path)
-            };
-            files.iter().map(output).collect()
+            let stems = files.iter().map(|file| folder.join(file.file_stem().unwrap_or_default()));
+            stems.map(|stem| module_path(stem, host)).collect()
         }
     };
     let mut sources = HashMap::with_capacity(files.len());

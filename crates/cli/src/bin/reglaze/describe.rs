@@ -1,12 +1,12 @@
-//! A module's [`Info`] and bindings as JSON, with names in place of bit masks.
+//! A module's [`Info`] and bindings as JSON, with names in place of bit masks, and that JSON as a table.
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Write};
 
 use bitflags::Flags;
 use heck::ToSnakeCase;
-use reglaze::ir::{AttributeMask, SystemValue};
+use reglaze::ir::{AttributeMask, Source, SystemValue};
 use reglaze::{Bound, Features, Info, Module, Resource, ScaleFlag, Used};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 /// The names that DXIL has for the features.
@@ -79,6 +79,7 @@ fn resources(info: &Info) -> Value {
         "constant_buffers": constant_buffers.collect::<Value>(),
         "storage_buffers": used(&info.storage_buffers),
         "textures": used(&info.textures),
+        "bounds_lod": info.bounds_lod,
         "images": used(&info.images),
         "local_memory_size": info.local_memory_size,
         "local_memory": flag_names(info.local_memory),
@@ -133,4 +134,46 @@ fn flag_names(flags: impl Flags) -> Value {
 
 fn variant_name(value: impl Debug) -> String {
     format!("{value:?}").split('(').next().unwrap_or_default().to_snake_case()
+}
+
+/// A line for each of the fields of [`module`] that says something, and for each resource.
+pub fn table(fields: &Value) -> String {
+    let mut text = String::new();
+    for (name, value) in fields.as_object().into_iter().flatten().filter(|(_, value)| !is_blank(value)) {
+        let rows = match value {
+            Value::Array(rows) if rows.iter().all(Value::is_object) => rows.as_slice(),
+            _ => std::slice::from_ref(value),
+        };
+        for (row, value) in rows.iter().enumerate() {
+            let _ = writeln!(text, "{:26}{}", if row == 0 { name } else { "" }, inline(value, true));
+        }
+    }
+    text
+}
+
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Array(elements) => elements.iter().all(is_blank),
+        Value::Object(fields) => fields.is_empty(),
+        _ => value.is_null() || *value == false || *value == 0,
+    }
+}
+
+fn inline(value: &Value, outermost: bool) -> String {
+    let parts: Vec<String> = match value {
+        Value::String(text) => return text.clone(),
+        Value::Array(flags) if flags.iter().all(Value::is_boolean) => {
+            (0..).zip(flags).filter(|(_, set)| **set == true).map(|(index, _)| format!("[{index}]")).collect()
+        }
+        Value::Array(elements) => elements.iter().map(|element| inline(element, false)).collect(),
+        Value::Object(fields) => {
+            if let Ok(source) = Source::deserialize(value) {
+                return source.to_string();
+            }
+            let fields = fields.iter().filter(|(_, value)| !value.is_null() && **value != false);
+            fields.map(|(name, value)| format!("{name}={}", inline(value, false))).collect()
+        }
+        _ => return value.to_string(),
+    };
+    if outermost { parts.join(" ") } else { format!("({})", parts.join(" ")) }
 }

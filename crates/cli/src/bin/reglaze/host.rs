@@ -1,5 +1,7 @@
 //! The options that describe the host and its binding model.
 
+use std::path::PathBuf;
+
 use bitflags::Flags;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
@@ -56,10 +58,12 @@ pub struct HostOptions {
 
 impl HostOptions {
     pub fn host(&self) -> Result<Host> {
-        let format = self.target.or(self.target_version.map(format_of));
-        let mut host =
-            self.preset.unwrap_or(if format == Some(Format::Dxil) { Host::D3D12 } else { Host::DESKTOP });
         let formats = [self.target, self.target_version.map(format_of)];
+        let mut host = self.preset.unwrap_or(if formats.contains(&Some(Format::Dxil)) {
+            Host::D3D12
+        } else {
+            Host::DESKTOP
+        });
         if formats.into_iter().flatten().any(|format| format != format_of(host.target)) {
             return Err(Failure::wrong_call(
                 "--target, --target-version and --preset name different targets",
@@ -86,12 +90,11 @@ impl HostOptions {
     }
 }
 
-/// The file extension of the host's modules.
-pub fn extension(host: &Host) -> &'static str {
-    match format_of(host.target) {
-        Format::Spirv => "spv",
-        Format::Dxil => "dxil",
-    }
+/// The path of one of the host's modules. An extension that `stem` has already, as in `sky.frag`, stays.
+pub fn module_path(stem: PathBuf, host: &Host) -> PathBuf {
+    let mut path = stem.into_os_string();
+    path.push(if host.is_direct3d() { ".dxil" } else { ".spv" });
+    path.into()
 }
 
 fn format_of(target: Target) -> Format {

@@ -131,7 +131,7 @@ fn merge(old: &mut Value, new: &Value) -> serde_json::Result<()> {
 #[serde(deny_unknown_fields)]
 struct GuestSettings {
     code_address: Option<u32>,
-    texture_handle_slot: u8,
+    texture_handle_slot: Option<Slot>,
     launch: Launch,
     pool_sizes: PoolSizes,
     passthrough: Option<[u32; 8]>,
@@ -144,8 +144,8 @@ struct GuestSettings {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Constants {
-    slot: u8,
-    offset: u16,
+    slot: Slot,
+    offset: Offset,
     words: Vec<u32>,
 }
 
@@ -153,19 +153,48 @@ struct Constants {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Texture {
-    slot: Option<u8>,
-    offset: u16,
+    slot: Option<Slot>,
+    offset: Offset,
     r#type: Option<TextureType>,
     #[serde(default)]
     component: ComponentType,
     format: Option<ImageFormat>,
 }
 
+/// A constant buffer that exists. A setting for any other would silently have no effect.
+#[derive(Serialize, Deserialize)]
+#[serde(try_from = "u8")]
+struct Slot(u8);
+
+impl TryFrom<u8> for Slot {
+    type Error = String;
+
+    fn try_from(slot: u8) -> Result<Self, String> {
+        let exists = usize::from(slot) < ConstantAddress::SLOTS;
+        exists.then_some(Self(slot)).ok_or_else(|| format!("there is no constant slot {slot}"))
+    }
+}
+
+/// The offset of a word that a program can read.
+#[derive(Serialize, Deserialize)]
+#[serde(try_from = "u16")]
+struct Offset(u16);
+
+impl TryFrom<u16> for Offset {
+    type Error = String;
+
+    fn try_from(offset: u16) -> Result<Self, String> {
+        offset
+            .is_multiple_of(4)
+            .then_some(Self(offset))
+            .ok_or_else(|| format!("offset {offset:#x} is no multiple of 4"))
+    }
+}
+
 impl GuestSettings {
     /// The values that a setting can change a part of.
     fn of(guest: &Guest) -> Self {
         Self {
-            texture_handle_slot: guest.texture_handle_slot,
             launch: guest.launch.unwrap_or_default(),
             pool_sizes: guest.pool_sizes.unwrap_or_default(),
             ..Self::default()
@@ -175,19 +204,21 @@ impl GuestSettings {
     fn store(self, guest: &mut Guest) {
         let before = Self::of(guest);
         guest.code_address = self.code_address.or(guest.code_address);
-        guest.texture_handle_slot = self.texture_handle_slot;
+        guest.texture_handle_slot =
+            self.texture_handle_slot.map_or(guest.texture_handle_slot, |Slot(slot)| slot);
         guest.launch = (self.launch != before.launch).then_some(self.launch).or(guest.launch);
         guest.pool_sizes =
             (self.pool_sizes != before.pool_sizes).then_some(self.pool_sizes).or(guest.pool_sizes);
         guest.passthrough = self.passthrough.map(AttributeMask::from_words).or(guest.passthrough);
         let sizes = (0..).zip(self.constant_buffer_sizes);
         guest.constant_buffer_sizes.extend(sizes.filter_map(|(slot, size)| Some((slot, size?))));
-        for Constants { slot, offset, words } in self.constants {
+        for Constants { slot: Slot(slot), offset: Offset(offset), words } in self.constants {
             let addresses = (offset..=u16::MAX).step_by(4).map(|offset| ConstantAddress { slot, offset });
             guest.constants.extend(addresses.zip(words));
         }
-        for Texture { slot, offset, r#type: ty, component, format } in self.textures {
-            let address = ConstantAddress { slot: slot.unwrap_or(self.texture_handle_slot), offset };
+        for Texture { slot, offset: Offset(offset), r#type: ty, component, format } in self.textures {
+            let address =
+                ConstantAddress { slot: slot.map_or(guest.texture_handle_slot, |Slot(slot)| slot), offset };
             guest.textures.insert(TextureKey::Address(address), TextureState { ty, component, format });
         }
     }

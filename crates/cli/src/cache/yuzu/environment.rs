@@ -3,13 +3,12 @@
 use std::io::{self, Read};
 
 use byteorder::{LE, ReadBytesExt};
+use reglaze::frontend::maxwell::header::Header;
 use reglaze::ir::{AttributeMask, ConstantAddress, Stage, TextureType};
 use reglaze::{DrawParameter, Launch, TextureState};
 
 use crate::cache::{Fields, MAX_BLOB, formats, invalid, read_blob, read_words};
 use crate::guest::{Guest, Pipeline, Role, TextureKey};
-
-const PROGRAM_HEADER_SIZE: u64 = 0x50;
 
 const ROLES: [Role; 7] = [
     Role::Stage(Stage::Vertex),
@@ -95,8 +94,8 @@ impl Head {
     pub fn body_size(self) -> u64 {
         let tail = match self.role {
             Role::Stage(Stage::Compute) => 16,
-            Role::Stage(Stage::Geometry) => PROGRAM_HEADER_SIZE + 32,
-            _ => PROGRAM_HEADER_SIZE,
+            Role::Stage(Stage::Geometry) => Header::SIZE as u64 + 32,
+            _ => Header::SIZE as u64,
         };
         self.code_size
             + 8 * (self.texture_types + self.texture_formats)
@@ -142,7 +141,7 @@ impl Head {
             guest.launch = Some(Launch { workgroup_size: [x, y, z], shared_memory_size, local_memory_size });
         } else {
             // The code starts with the same header.
-            read_words::<{ PROGRAM_HEADER_SIZE as usize / 4 }>(body)?;
+            read_words::<{ Header::SIZE / 4 }>(body)?;
             pipeline.state.viewport_transform_off |= !self.viewport_transform;
         }
         if self.role == Role::Stage(Stage::Geometry) {

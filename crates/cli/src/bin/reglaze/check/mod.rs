@@ -21,7 +21,7 @@ use self::report::{Origin, Tally};
 use self::trial::Trial;
 use crate::compile::write;
 use crate::failure::{Failure, Result, print};
-use crate::host::{HostOptions, extension};
+use crate::host::{HostOptions, module_path};
 use crate::source::{Loader, SourceOptions};
 
 #[derive(Args)]
@@ -156,9 +156,7 @@ impl Checker<'_> {
     fn keep(&self, trial: &Trial, input: &Path, stem: impl Fn(Role) -> PathBuf) -> Result {
         let Some(out_dir) = self.out_dir else { return Ok(()) };
         for module in &trial.modules {
-            let mut path = out_dir.join(stem(Role::Stage(module.info.stage))).into_os_string();
-            path.push(format!(".{}", extension(&self.host)));
-            let path = Path::new(&path);
+            let path = &module_path(out_dir.join(stem(Role::Stage(module.info.stage))), &self.host);
             let folder = path.parent().unwrap_or(out_dir);
             fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))?;
             write(path, module, input)?;

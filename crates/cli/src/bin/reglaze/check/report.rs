@@ -39,16 +39,29 @@ impl Display for Place<'_> {
     }
 }
 
+/// A program that compiled.
+struct Passed<'a> {
+    place: Place<'a>,
+    translation_time: Duration,
+    code_size: usize,
+}
+
+/// A program that did not. Sorting brings equal causes together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Failed<'a> {
+    cause: String,
+    place: Place<'a>,
+    error: String,
+}
+
 /// The results so far, in any order.
 #[derive(Default)]
 pub struct Tally<'a> {
     pipelines: usize,
     /// The time of each pipeline that compiled.
     pipeline_times: Vec<Duration>,
-    /// The translation time and code size of each program that compiled.
-    passed: Vec<(Duration, Place<'a>, usize)>,
-    /// The cause and the whole message of each that did not.
-    failed: Vec<(String, Place<'a>, String)>,
+    passed: Vec<Passed<'a>>,
+    failed: Vec<Failed<'a>>,
     assumed: usize,
     damage: Vec<(&'a Path, Damage)>,
 }
@@ -67,19 +80,22 @@ impl<'a> Tally<'a> {
             let place = Place(origin, Some(outcome.role));
             self.assumed += usize::from(outcome.assumed);
             match outcome.error {
-                None => self.passed.push((outcome.time, place, outcome.code_size)),
-                Some(error) => self.failed.push((cause(&error), place, error.to_string())),
+                None => self.passed.push(Passed {
+                    place,
+                    translation_time: outcome.time,
+                    code_size: outcome.code_size,
+                }),
+                Some(error) => {
+                    self.failed.push(Failed { cause: cause(&error), place, error: error.to_string() })
+                }
             }
         }
     }
 
     pub fn add_unreadable(&mut self, origin: Origin<'a>, error: &InputError) {
         self.pipelines += 1;
-        self.failed.push((
-            "the file holds no guest program".to_owned(),
-            Place(origin, None),
-            error.to_string(),
-        ));
+        let cause = "the file holds no guest program".to_owned();
+        self.failed.push(Failed { cause, place: Place(origin, None), error: error.to_string() });
     }
 
     pub fn add_damage(&mut self, path: &'a Path, damage: Damage) {
@@ -99,23 +115,27 @@ impl<'a> Tally<'a> {
 
     pub fn report(mut self, skipped: usize, threads: usize, time: Duration) -> Report {
         self.pipeline_times.sort_unstable();
-        self.passed.sort_unstable_by_key(|&(time, ..)| time);
+        self.passed.sort_unstable_by_key(|passed| passed.translation_time);
         self.failed.sort_unstable();
         self.damage.sort_unstable();
         self.damage.dedup();
 
-        let mut failures: Vec<_> = self.failed.chunk_by(|a, b| a.0 == b.0).map(Failures::new).collect();
+        let mut failures: Vec<_> =
+            self.failed.chunk_by(|a, b| a.cause == b.cause).map(Failures::new).collect();
         failures.sort_by_key(|group| std::cmp::Reverse(group.count));
         let mut stages_by_kind = BTreeMap::new();
-        let places =
-            self.passed.iter().map(|passed| passed.1).chain(self.failed.iter().map(|failed| failed.1));
-        for role in places.filter_map(|place| place.1) {
+        let places = self
+            .passed
+            .iter()
+            .map(|passed| passed.place)
+            .chain(self.failed.iter().map(|failed| failed.place));
+        for role in places.filter_map(|Place(_, role)| role) {
             *stages_by_kind.entry(role.abbreviation()).or_default() += 1;
         }
-        let slowest = self.passed.iter().rev().take(SLOWEST).map(|&(time, place, code_size)| Slow {
-            shader: place.to_string(),
-            microseconds: microseconds(time),
-            code_size,
+        let slowest = self.passed.iter().rev().take(SLOWEST).map(|passed| Slow {
+            shader: passed.place.to_string(),
+            microseconds: microseconds(passed.translation_time),
+            code_size: passed.code_size,
         });
         let damage = self.damage.into_iter();
         let stages = self.passed.len() + self.failed.len();
@@ -129,7 +149,7 @@ impl<'a> Tally<'a> {
             skipped,
             threads,
             seconds: time.as_secs_f64(),
-            shader_microseconds: Percentiles::of(&self.passed, |passed| passed.0),
+            shader_microseconds: Percentiles::of(&self.passed, |passed| passed.translation_time),
             pipeline_microseconds: Percentiles::of(&self.pipeline_times, |&time| time),
             slowest: slowest.collect(),
             failures,
@@ -209,11 +229,11 @@ struct Failures {
 }
 
 impl Failures {
-    fn new(group: &[(String, Place, String)]) -> Self {
+    fn new(group: &[Failed]) -> Self {
         let examples = group.iter().take(EXAMPLES);
-        let examples =
-            examples.map(|(_, place, error)| Example { shader: place.to_string(), error: error.clone() });
-        Self { cause: group[0].0.clone(), count: group.len(), examples: examples.collect() }
+        let examples = examples
+            .map(|Failed { place, error, .. }| Example { shader: place.to_string(), error: error.clone() });
+        Self { cause: group[0].cause.clone(), count: group.len(), examples: examples.collect() }
     }
 }
 

@@ -74,13 +74,13 @@ impl Trial {
         state: &PipelineState,
         bindings: SequentialBindings,
     ) {
-        let is_whole = self.outcomes.iter().all(|outcome| outcome.error.is_none());
-        let linked =
-            is_whole.then(|| compiler.link(&Vec::from_iter(shaders), host, state, &mut { bindings }));
-        let link_error = match linked.transpose() {
-            Ok(Some(modules)) => return self.modules = modules,
-            linked => linked.err(),
-        };
+        let mut link_error = None;
+        if self.outcomes.iter().all(|outcome| outcome.error.is_none()) {
+            match compiler.link(&Vec::from_iter(shaders), host, state, &mut { bindings }) {
+                Ok(modules) => return self.modules = modules,
+                Err(error) => link_error = Some(error),
+            }
+        }
         // On its own, each stage shows whether it is the one at fault.
         for shader in shaders {
             match compiler.emit(shader, host, state, &mut { bindings }) {
