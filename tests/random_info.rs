@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use reglaze::interpreter::Output;
 use reglaze::ir::{Attribute, AttributeMask, ConstantAddress, Opcode, Patch, SystemValue, Type};
 use reglaze::{Compiler, Features, Host, Info, Module, Usage};
-use reglaze_testkit::hosts::emit;
+use reglaze_testkit::hosts::{emit, unless_refused};
 use reglaze_testkit::ir::{Extras, STAGES, Sample, World};
 use reglaze_testkit::property::Run;
-use reglaze_testkit::validator::disassemble_spirv;
+use reglaze_testkit::validator::{disassemble_dxil, disassemble_spirv};
 
 use crate::random_ir::finish;
 
@@ -138,7 +138,7 @@ fn info_names_only_what_some_effect_depends_on() {
     });
 }
 
-/// What a SPIR-V module declares, from its disassembly.
+/// What a module declares, from its disassembly.
 #[derive(PartialEq, Debug, Default)]
 struct Declared {
     inputs: BTreeSet<u32>,
@@ -149,7 +149,7 @@ struct Declared {
 }
 
 impl Declared {
-    fn by(module: &Module) -> Result<Self, String> {
+    fn by_spirv(module: &Module) -> Result<Self, String> {
         let text = disassemble_spirv(module);
         let lines: Vec<Vec<_>> = text.lines().map(|line| line.split(' ').collect()).collect();
         let code = lines.iter().skip_while(|line| !line.contains(&"OpFunction"));
@@ -188,33 +188,75 @@ impl Declared {
         Ok(declared)
     }
 
-    fn from(module: &Module) -> Self {
+    /// Microsoft's disassembler puts the flags, the signatures and the resources in comments before the code.
+    fn by_dxil(module: &Module) -> Result<Self, String> {
+        let text = disassemble_dxil(&module.to_bytes());
+        let mut declared =
+            Self { has_shared_memory: text.contains("addrspace(3) global"), ..Self::default() };
+        let mut heading = "";
+        for line in text.lines().map_while(|line| line.strip_prefix(';')).map(str::trim) {
+            heading = line.strip_suffix(':').unwrap_or(heading);
+            match (heading, &Vec::from_iter(line.split_whitespace())[..]) {
+                ("Input signature", ["TEXCOORD", index, ..]) => declared.inputs.extend(index.parse::<u32>()),
+                ("Output signature", ["TEXCOORD" | "SV_Target", index, ..]) => {
+                    declared.outputs.extend(index.parse::<u32>())
+                }
+                ("Resource Bindings", [.., register, _]) => {
+                    declared.bindings.extend(register.trim_start_matches(char::is_alphabetic).parse::<u32>());
+                }
+                (_, ["Double-precision", "floating", "point"]) => {
+                    declared.types |= Features::DOUBLE_PRECISION
+                }
+                (_, ["Use", "native", "low", "precision"]) => declared.types |= Features::LOW_PRECISION,
+                (_, ["64-Bit", "integer"]) => declared.types |= Features::INT64_OPS,
+                _ => {}
+            }
+        }
+        Ok(declared)
+    }
+
+    fn by_info(module: &Module) -> Self {
         let info = &module.info;
         let bits = |mask: u32| (0..32).filter(move |bit| mask >> bit & 1 != 0);
         let colors = (0..8).filter(|&target| info.stores_color[target as usize] != 0);
-        let mut types = info.features & (Features::DOUBLE_PRECISION | Features::INT64_OPS);
-        types.set(Features::LOW_PRECISION, info.types.contains_scalar(Type::F16));
         Self {
             inputs: bits(info.loads.generics()).collect(),
             outputs: bits((info.stores | info.loads_outputs).generics()).chain(colors).collect(),
             bindings: module.bindings.entries.iter().map(|bound| bound.binding.number).collect(),
-            types,
+            types: info.features
+                & (Features::DOUBLE_PRECISION | Features::INT64_OPS | Features::LOW_PRECISION),
             has_shared_memory: info.shared_memory_size != 0,
         }
     }
 }
 
-#[test]
-fn a_spirv_module_declares_what_its_info_says_and_uses_all_of_it() {
+fn check_declarations(host: Host, read: fn(&Module) -> Result<Declared, String>) {
     Run { cases: 100, judged: 75, ..RUN }.check(|choices| {
         let (sample, mut compiler) = (Sample::any(choices, Extras::any), Compiler::new());
         let shader = finish(&mut compiler, &sample)?;
-        let Ok(module) = emit(&mut compiler, &shader, &Host::DESKTOP) else { return Ok(false) };
-        let (declared, expected) = (Declared::by(&module)?, Declared::from(&module));
+        let Some(module) = unless_refused(emit(&mut compiler, &shader, &host))? else { return Ok(false) };
+        let (declared, mut expected) = (read(&module)?, Declared::by_info(&module));
+        if host.is_direct3d() {
+            // A container has no flag that `Info` lacks, but loses one with code that the emitter leaves out.
+            expected.types &= declared.types;
+        } else {
+            // SPIR-V also declares 16-bit integers to access memory by, so only halves tell.
+            expected.types.set(Features::LOW_PRECISION, module.info.types.contains_scalar(Type::F16));
+        }
         if declared == expected {
             Ok(true)
         } else {
             Err(format!("{declared:?} is not {expected:?} for\n{}", shader.program()))
         }
     });
+}
+
+#[test]
+fn a_spirv_module_declares_what_its_info_says_and_uses_all_of_it() {
+    check_declarations(Host::DESKTOP, Declared::by_spirv);
+}
+
+#[test]
+fn a_dxil_container_declares_what_its_info_says() {
+    check_declarations(Host::D3D12, Declared::by_dxil);
 }
