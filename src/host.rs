@@ -153,7 +153,7 @@ bitflags! {
         const BROKEN_FRONT_FACING = 1 << 4;
         /// An input position must be a member of a block (Qualcomm).
         const POSITION_IN_BLOCK = 1 << 5;
-        /// Constant reads past 64 KiB do not give zero, in spite of robust access (NVIDIA up to Pascal).
+        /// Constant reads past 64 KiB do not give zero (NVIDIA up to Pascal, and Vulkan without `robustBufferAccess2`).
         const UNCHECKED_CONSTANT_READS = 1 << 6;
         /// Where the device cannot be told how to treat 32-bit denormals, its own way will not do. The guest's way is
         /// then emulated, at many times the cost of each float operation.
@@ -251,13 +251,9 @@ impl Host {
                 .union(Capabilities::STANDARD_UNIFORM_LAYOUT)
                 .union(Capabilities::VIEWPORT_MASK),
         ),
-        quirks: Quirks::empty(),
-        approximations: Approximations::empty(),
-        min_subgroup_size: 32,
-        max_subgroup_size: 32,
         storage_alignment: 16,
         max_shared_memory: 0xc000,
-        max_clip_distances: 8,
+        ..Self::BASELINE
     };
 
     /// Direct3D 12 up to shader model 6.8. Draw parameters are draw values, so that few shaders need that model.

@@ -26,8 +26,8 @@ pub struct VulkanDevice<'a> {
     pub driver_id: u32,
     /// The names of the extensions and features that are enabled, and of the float controls that are true.
     ///
-    /// [`NEEDS`](Self::NEEDS) has those that matter; others are ignored. So are letter case and underscores, so that
-    /// `shader_int64` serves for `shaderInt64`.
+    /// [`NEEDS`](Self::NEEDS) and [`ADVISED`](Self::ADVISED) have those that matter; others are ignored. So are letter
+    /// case and underscores, so that `shader_int64` serves for `shaderInt64`.
     pub enabled: &'a [&'a str],
     /// Whether `denormBehaviorIndependence` is `VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL`.
     pub independent_denormals: bool,
@@ -131,6 +131,9 @@ impl VulkanDevice<'_> {
         "shaderStorageImageArrayDynamicIndexing",
     ];
 
+    /// The features to enable where the device has them. With these, a read outside a buffer or an image gives zero.
+    pub const ADVISED: &'static [&'static str] = &["robustBufferAccess2", "robustImageAccess"];
+
     /// Whether two spellings name the same extension, feature or property.
     pub fn is_same_name(a: &str, b: &str) -> bool {
         fn letters(name: &str) -> impl Iterator<Item = u8> {
@@ -162,17 +165,18 @@ impl VulkanDevice<'_> {
     }
 }
 
+// Values of `VkDriverId`.
+const AMD_PROPRIETARY: u32 = 1;
+const AMD_OPEN_SOURCE: u32 = 2;
+const MESA_RADV: u32 = 3;
+const NVIDIA_PROPRIETARY: u32 = 4;
+const INTEL_PROPRIETARY_WINDOWS: u32 = 5;
+const INTEL_OPEN_SOURCE_MESA: u32 = 6;
+const QUALCOMM_PROPRIETARY: u32 = 8;
+const SAMSUNG_PROPRIETARY: u32 = 21;
+
 /// A driver's quirks, and the capabilities that it reports but gets wrong.
 fn faults(driver_id: u32) -> (Quirks, Capabilities) {
-    const AMD_PROPRIETARY: u32 = 1;
-    const AMD_OPEN_SOURCE: u32 = 2;
-    const MESA_RADV: u32 = 3;
-    const NVIDIA_PROPRIETARY: u32 = 4;
-    const INTEL_PROPRIETARY_WINDOWS: u32 = 5;
-    const INTEL_OPEN_SOURCE_MESA: u32 = 6;
-    const QUALCOMM_PROPRIETARY: u32 = 8;
-    const SAMSUNG_PROPRIETARY: u32 = 21;
-
     let intel = Quirks::GATHER_BIAS | Quirks::DIVERGENT_BARRIER_HANGS;
     let quirks = match driver_id {
         AMD_PROPRIETARY | AMD_OPEN_SOURCE => Quirks::GATHER_BIAS | Quirks::LATE_DEMOTE,
@@ -215,7 +219,11 @@ impl Host {
                 "subgroup sizes and the storage alignment must be powers of two, the least size first",
             ));
         }
-        let (quirks, broken) = faults(device.driver_id);
+        let (mut quirks, broken) = faults(device.driver_id);
+        // Plain robust access may give any word of the buffer for a read past its end.
+        if !device.has("robustBufferAccess2") {
+            quirks |= Quirks::UNCHECKED_CONSTANT_READS;
+        }
         Ok(Self {
             target: Target::Spirv { minor },
             capabilities: device.capabilities() - broken,
@@ -262,10 +270,20 @@ mod tests {
             ..VulkanDevice::default()
         };
         assert_eq!(!device.capabilities(), Capabilities::DEVICE_ADDRESSES);
-        let nvidia = Host::from_vulkan(&VulkanDevice { driver_id: 4, ..device }).unwrap();
+        let nvidia = Host::from_vulkan(&VulkanDevice { driver_id: NVIDIA_PROPRIETARY, ..device }).unwrap();
         assert!(
             nvidia.has(Capabilities::PRESERVE_SPECIALS32) && !nvidia.has(Capabilities::PRESERVE_SPECIALS16)
         );
+    }
+
+    #[test]
+    fn constant_reads_are_checked_unless_the_device_promises_zero() {
+        let is_checked = |driver_id, enabled| {
+            let host = Host::from_vulkan(&VulkanDevice { driver_id, enabled, ..VulkanDevice::default() });
+            host.unwrap().quirks.contains(Quirks::UNCHECKED_CONSTANT_READS)
+        };
+        assert!(is_checked(0, VulkanDevice::ASSUMED) && !is_checked(0, VulkanDevice::ADVISED));
+        assert!(is_checked(NVIDIA_PROPRIETARY, VulkanDevice::ADVISED));
     }
 
     #[test]

@@ -87,6 +87,8 @@ features! {
         shader_storage_texel_buffer_array_non_uniform_indexing;
     addresses: PhysicalDeviceBufferDeviceAddressFeatures from Some(khr::buffer_device_address::NAME),
         buffer_device_address;
+    buffers: PhysicalDeviceRobustness2FeaturesEXT from Some(ext::robustness2::NAME), robust_buffer_access2;
+    images: PhysicalDeviceImageRobustnessFeatures from Some(ext::image_robustness::NAME), robust_image_access;
     provoking: PhysicalDeviceProvokingVertexFeaturesEXT from Some(ext::provoking_vertex::NAME),
         provoking_vertex_last;
     // Only Direct3D gets these two, whole: there an input may be narrower than its output, and points need no size.
@@ -119,7 +121,7 @@ impl Features {
         Ok(features)
     }
 
-    /// Only what `host`'s capabilities need, what reglaze takes for granted, and what the renderer itself uses.
+    /// Only what `host`'s capabilities need, what reglaze assumes or advises, and what the renderer itself uses.
     pub fn limited_to(mut self, host: &Host) -> Self {
         // The translator from DXIL has needs of its own.
         if host.is_direct3d() {
@@ -153,6 +155,7 @@ fn needs(capabilities: Capabilities, name: &str) -> bool {
     let addresses = capabilities.contains(Capabilities::DEVICE_ADDRESSES).then_some(&"bufferDeviceAddress");
     needed
         .chain(VulkanDevice::ASSUMED)
+        .chain(VulkanDevice::ADVISED)
         .chain(addresses)
         .any(|needed| VulkanDevice::is_same_name(needed, name))
 }
@@ -231,7 +234,12 @@ mod tests {
         let mut known: Vec<_> = Features::default().each().iter().map(|feature| feature.name).collect();
         known.extend(float_controls(&Default::default()).map(|control| control.0));
         known.extend(PLAIN_EXTENSIONS.iter().flat_map(|name| name.to_str()));
-        for name in VulkanDevice::NEEDS.iter().flat_map(|need| need.1).chain(VulkanDevice::ASSUMED) {
+        for name in VulkanDevice::NEEDS
+            .iter()
+            .flat_map(|need| need.1)
+            .chain(VulkanDevice::ASSUMED)
+            .chain(VulkanDevice::ADVISED)
+        {
             assert!(known.iter().any(|known| VulkanDevice::is_same_name(known, name)), "{name}");
         }
     }
