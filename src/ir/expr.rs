@@ -19,6 +19,12 @@ macro_rules! expr {
 pub(crate) use expr;
 
 impl Builder {
+    /// A sum or product of floats, as its own method builds it but without a call. Half of a shader is these.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn rounded<const N: usize>(&mut self, opcode: Opcode, operands: [Value; N]) -> Value {
+        self.build(opcode, operands[0].ty(), 0, operands)
+    }
+
     /// `a == b` of integers.
     pub(crate) fn equal(&mut self, a: Value, b: Value) -> Value {
         self.ucompare(Relation::EQUAL, a, b)

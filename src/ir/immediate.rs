@@ -277,6 +277,7 @@ impl Access {
         Self { space, width: Width::Full, atomic: AtomicOp::Add, coherent: false }
     }
 
+    #[inline]
     fn pack_fields(self) -> u32 {
         let (space, buffer) = match self.space {
             Space::Local => (0, 0),
@@ -291,11 +292,20 @@ impl Access {
             | u32::from(self.coherent) << 24
     }
 
+    #[inline]
     fn unpack_fields(bits: u32) -> Self {
         Self {
-            space: [Space::Local, Space::Shared, Space::Storage(bits as u16), Space::Global]
-                [bits as usize >> 16 & 3],
-            width: [Width::Byte, Width::Short, Width::Full, Width::Full][bits as usize >> 18 & 3],
+            space: match bits >> 16 & 3 {
+                0 => Space::Local,
+                1 => Space::Shared,
+                2 => Space::Storage(bits as u16),
+                _ => Space::Global,
+            },
+            width: match bits >> 18 & 3 {
+                0 => Width::Byte,
+                1 => Width::Short,
+                _ => Width::Full,
+            },
             atomic: AtomicOp::from_bits(bits >> 20),
             coherent: bits >> 24 & 1 != 0,
         }

@@ -53,9 +53,9 @@ impl Value {
         Self(self.0 & !TYPE_MASK | (ty.code() as u32) << TYPE_SHIFT)
     }
 
-    /// Whether the two have the same type, or are each other's views.
-    pub(crate) const fn has_width_of(self, other: Self) -> bool {
-        self.ty().as_integer().code() == other.ty().as_integer().code()
+    /// The same value of an instruction that lies `distance` further on. Indices wrap around.
+    pub(crate) const fn moved(self, distance: usize) -> Self {
+        Self(self.0.wrapping_add((distance as u32) << INDEX_SHIFT))
     }
 
     /// Twice the index, plus one for a float: the position in a table with an entry for each view.
@@ -161,10 +161,26 @@ impl Code {
         if inst.is_pooled() { &self.pool[inst.pooled_range()] } else { &inst.args[..inst.count.into()] }
     }
 
+    /// The same, if there are `N` of them.
+    #[inline(always)]
+    pub(crate) fn operand_array<const N: usize>(&self, inst: &Inst) -> Option<[Value; N]> {
+        let operands = if N > Inst::INLINE_OPERANDS { self.operands(inst) } else { &inst.args };
+        operands.first_chunk().copied().filter(|_| usize::from(inst.count) == N)
+    }
+
     /// The bits of `value` if it is a constant.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
         value.is_constant().then(|| self.insts[value.index()].constant_bits())
+    }
+
+    /// What `value` stands for, if it is an [`Opcode::Alias`].
+    #[inline]
+    pub(crate) fn resolve(&self, mut value: Value) -> Value {
+        while let Inst { opcode: Opcode::Alias, args: [target, ..], .. } = self[value] {
+            value = target.view(value.ty());
+        }
+        value
     }
 
     /// Whether `value` is a constant, or a vector of constants.
@@ -184,10 +200,9 @@ impl Code {
     fn is_uniform_within(&self, value: Value, steps: &mut u32) -> bool {
         use Opcode::*;
         let inst = &self[value];
-        let is_arithmetic = (Select as u8..LoadAttribute as u8).contains(&(inst.opcode as u8));
         match inst.opcode {
             Nop | Constant | LoadConstant | DrawValue => true,
-            _ if *steps == 0 || !is_arithmetic && inst.opcode != LoadConstantIndexed => false,
+            _ if *steps == 0 || !inst.opcode.is_arithmetic() && inst.opcode != LoadConstantIndexed => false,
             _ => {
                 *steps -= 1;
                 self.operands(inst).iter().all(|&operand| self.is_uniform_within(operand, steps))
@@ -222,6 +237,14 @@ impl Code {
     pub(crate) fn clear(&mut self) {
         self.insts.clear();
         self.insts.push(Inst::NOP);
+        self.pool.clear();
+    }
+
+    /// Replaces the whole list, index 0 included, with instructions that have nothing in the pool.
+    #[inline]
+    pub(crate) fn refill(&mut self, insts: impl Iterator<Item = Inst>) {
+        self.insts.clear();
+        self.insts.extend(insts);
         self.pool.clear();
     }
 

@@ -20,6 +20,7 @@
 //! Programs are made with a [`Builder`].
 
 mod attribute;
+mod attribute_mask;
 mod builder;
 pub mod eval;
 pub(crate) mod exact;
@@ -35,9 +36,10 @@ mod text;
 mod types;
 mod verify;
 
-pub use attribute::{Attribute, AttributeMask, Patch};
-pub(crate) use builder::Region;
+pub use attribute::{Attribute, Patch};
+pub use attribute_mask::AttributeMask;
 pub use builder::{BuildError, Builder, Variable};
+pub(crate) use builder::{Half, Region};
 pub(crate) use expr::expr;
 pub use immediate::{
     Access, AtomicOp, ConstantAddress, ImageUse, Immediate, ImmediateKind, Relation, Scope, Space,
@@ -50,6 +52,7 @@ pub use resource::{
     ComponentType, Handle, HandleWord, Image, ImageFormat, Resources, Source, StorageBuffer, Texture,
     TextureOperands, TextureType,
 };
+pub(crate) use signature::by_opcode;
 pub use signature::{Effect, OpcodeSet, Operand, Returns, Signature, TypeError};
 pub use text::ParseError;
 pub use types::{Type, TypeSet};

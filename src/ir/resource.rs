@@ -1,6 +1,9 @@
 //! The buffers, textures and images that a program names, and where the guest keeps each one's address or handle.
 
-use super::{ConstantAddress, Type, Value};
+use super::{
+    Access, ConstantAddress, ImageUse, Immediate, ImmediateKind, Inst, Space, TextureUse, Type, Value,
+};
+use crate::limits::Limit;
 
 /// A range of guest memory that the host binds as a buffer.
 ///
@@ -275,6 +278,38 @@ impl Resources {
         textures.clear();
         images.clear();
     }
+
+    /// Takes over any resource that `inst` names in `old`, and gives the immediate that names it here.
+    pub(crate) fn adopt(&mut self, inst: &Inst, old: &Self) -> Result<u32, Limit> {
+        Ok(match (inst.opcode.signature().immediate, inst.immediate()) {
+            (Some(ImmediateKind::Access), access @ Access { space: Space::Storage(index), .. }) => {
+                let index = intern(&mut self.storage_buffers, old.storage_buffers[usize::from(index)])?;
+                Access { space: Space::Storage(index), ..access }.pack()
+            }
+            (Some(ImmediateKind::TextureUse), _) => {
+                let used: TextureUse = inst.immediate();
+                let texture = intern(&mut self.textures, old.textures[usize::from(used.texture)])?;
+                TextureUse { texture, ..used }.pack()
+            }
+            (Some(ImmediateKind::ImageUse), _) => {
+                let used: ImageUse = inst.immediate();
+                ImageUse { image: intern(&mut self.images, old.images[usize::from(used.image)])?, ..used }
+                    .pack()
+            }
+            _ => inst.imm,
+        })
+    }
+}
+
+/// The index of `entry`, which is added if it is new.
+#[inline]
+pub(super) fn intern<T: PartialEq>(table: &mut Vec<T>, entry: T) -> Result<u16, Limit> {
+    let index = table.iter().position(|other| *other == entry).unwrap_or(table.len());
+    if index == table.len() {
+        Limit::Resources.check(index + 1)?;
+        table.push(entry);
+    }
+    Ok(index as u16)
 }
 
 /// The operands of a sample, gather or fetch, by name. Absent ones are [`Value::NONE`], the default.

@@ -94,6 +94,12 @@ impl Opcode {
         Self::EFFECTS[self as usize]
     }
 
+    /// Whether it computes a value from its operands alone. The table lists those together.
+    #[inline(always)]
+    pub(crate) const fn is_arithmetic(self) -> bool {
+        Self::Select as u8 <= self as u8 && self as u8 <= Self::PackHalf as u8
+    }
+
     /// Whether it is a marker after which an arm, a block's or loop's body, or a latch begins.
     pub const fn begins_part(self) -> bool {
         matches!(self, Self::If | Self::Else | Self::Block | Self::Loop | Self::Latch)
@@ -109,17 +115,41 @@ impl Opcode {
     pub fn check(self, result: Type, operands: &[Value]) -> Result<(), TypeError> {
         let signature = self.signature();
         let type_at = |position: usize| operands.get(position).map_or(Type::VOID, |operand| operand.ty());
-        let same = TypeSet::of(&[type_at(signature.tied())]);
-        let expect = |operand, expected: TypeSet, found| match expected.contains(found) {
-            true => Ok(()),
-            false => Err(TypeError { opcode: self, operand, expected, found }),
+        let same = type_at(signature.tied());
+        let expect = |operand, types: TypeSet, found| match types {
+            operand_types::SAME if found == same => Ok(()),
+            _ if types.contains(found) => Ok(()),
+            operand_types::SAME => {
+                Err(TypeError { opcode: self, operand, expected: TypeSet::of(&[same]), found })
+            }
+            expected => Err(TypeError { opcode: self, operand, expected, found }),
         };
         for (position, &Operand { name, types }) in signature.operands.iter().enumerate() {
-            expect(name, if types == operand_types::SAME { same } else { types }, type_at(position))?;
+            expect(name, types, type_at(position))?;
         }
-        expect("result", if let Returns::OneOf(types) = signature.returns { types } else { same }, result)
+        expect(
+            "result",
+            if let Returns::OneOf(types) = signature.returns { types } else { operand_types::SAME },
+            result,
+        )
     }
 }
+
+/// A constant array with an entry for each opcode, for loops that must not branch on it.
+macro_rules! by_opcode {
+    (|$opcode:ident| $entry:expr) => {{
+        const fn entry($opcode: Opcode) -> u8 {
+            ($entry) as u8
+        }
+        let (mut table, mut position) = ([0; Opcode::ALL.len()], 0);
+        while position < table.len() {
+            table[position] = entry(Opcode::ALL[position]);
+            position += 1;
+        }
+        table
+    }};
+}
+pub(crate) use by_opcode;
 
 /// A set of opcodes. It has a byte for each, since every instruction of a program is added.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,11 +4,16 @@ use crate::bits::ones;
 use crate::info::{Features, Info, Usage, Used};
 use crate::ir::{
     Access, Attribute, ConstantAddress, Image, ImageUse, Inst, Opcode, Patch, Program, Space, Stage,
-    SystemValue, TextureOperands, TextureUse, Type, TypeSet, Value, Width,
+    SystemValue, TextureOperands, TextureUse, Type, TypeSet, Value, Width, by_opcode,
 };
 
 /// More writable resources than this need [`Features::MANY_UAVS`].
 const FEW_UAVS: u64 = 8;
+
+/// By opcode: whether an instruction says more than its opcode and type. The table lists those that don't first.
+static SAYS_MORE: [u8; Opcode::ALL.len()] = by_opcode!(
+    |opcode| opcode as u8 >= Opcode::LoadAttribute as u8 && !matches!(opcode, Opcode::ConstantRow)
+);
 
 /// Replaces `info` with what `program` uses.
 pub fn collect_shader_info(program: &Program, info: &mut Info) {
@@ -25,15 +30,12 @@ pub fn collect_shader_info(program: &Program, info: &mut Info) {
     let insts = &program.code().insts()[1..];
     let mut types = TypeSet::default();
     for chunk in insts.chunks(u64::BITS as usize) {
-        // The table lists arithmetic first, which says no more than its opcodes and types do. Noting the others
-        // spares a branch that could not be predicted.
+        // Noting those that say more spares a branch for each, which could not be predicted.
         let mut others = 0u64;
         for inst in chunk.iter().rev() {
             info.opcodes.insert(inst.opcode);
             types = types.with(inst.ty);
-            let says_more =
-                (inst.opcode as u8 >= Opcode::LoadAttribute as u8) & (inst.opcode != Opcode::ConstantRow);
-            others = others << 1 | u64::from(says_more);
+            others = 2 * others + u64::from(SAYS_MORE[inst.opcode as usize]);
         }
         ones(others).for_each(|position| visit(info, program, &chunk[usize::from(position)]));
     }

@@ -7,8 +7,7 @@ use super::{Old, Passes, Rewrite, indexed_attributes};
 use crate::error::Result;
 use crate::info::Info;
 use crate::ir::{
-    Access, AttributeMask, Builder, Denormals, ImageUse, Immediate, ImmediateKind, Layout, Opcode, Program,
-    Resources, Space, TextureUse, Type, Value, Variable, expr,
+    AttributeMask, Builder, Denormals, Layout, Opcode, Program, Resources, Type, Value, Variable, expr,
 };
 
 impl Passes {
@@ -98,26 +97,11 @@ struct Second<'a> {
 
 impl Rewrite for Second<'_> {
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
-        let (inst, Resources { storage_buffers, textures, images }) = (old.inst, self.resources);
+        let mut inst = *old.inst;
         if inst.opcode == Opcode::LoadAttribute && self.handed.attributes.contains(inst.immediate()) {
             return Ok(self.handed.get(ir, inst.immediate()));
         }
-        let imm = match (inst.opcode.signature().immediate, inst.immediate()) {
-            (Some(ImmediateKind::Access), access @ Access { space: Space::Storage(index), .. }) => {
-                Access { space: ir.storage_buffer(storage_buffers[usize::from(index)]), ..access }.pack()
-            }
-            (Some(ImmediateKind::TextureUse), _) => {
-                let used: TextureUse = inst.immediate();
-                TextureUse { texture: ir.texture(textures[usize::from(used.texture)]), ..used }.pack()
-            }
-            (Some(ImmediateKind::ImageUse), _) => {
-                let used: ImageUse = inst.immediate();
-                ImageUse { image: ir.image(images[usize::from(used.image)]), ..used }.pack()
-            }
-            _ => inst.imm,
-        };
-        let mut inst = *inst;
-        inst.imm = imm;
+        inst.imm = ir.resources.adopt(&inst, self.resources)?;
         Ok(Old { inst: &inst, ..old }.copy(ir))
     }
 }

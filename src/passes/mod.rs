@@ -6,6 +6,7 @@
 mod addresses;
 mod collect_info;
 mod dead_code;
+mod dead_resources;
 mod descriptor_arrays;
 mod handles;
 mod host;
@@ -61,8 +62,7 @@ pub struct Passes {
     lockstep: lockstep::Lockstep,
     divergence: host::Divergence,
     program: Program,
-    /// Not shared until it is handed out as a part of a result.
-    info: Arc<Info>,
+    info: Info,
 }
 
 impl Passes {
@@ -82,7 +82,7 @@ impl Passes {
             unit.rewrite(texel_offsets::lower_texel_offsets)?;
         }
         let Self { lockstep, program, info, .. } = &mut *unit.passes;
-        lockstep.add_barriers(program, Arc::make_mut(info));
+        lockstep.add_barriers(program, info);
         Ok(unit)
     }
 
@@ -129,7 +129,12 @@ impl Passes {
         if self.is_foreign || self.verifies.unwrap_or(cfg!(debug_assertions)) {
             self.program.verify()?;
         }
-        collect_shader_info(&self.program, Arc::make_mut(&mut self.info));
+        let info = &mut self.info;
+        collect_shader_info(&self.program, info);
+        if dead_resources::is_needed(info) {
+            dead_resources::remove(&mut self.program, &self.ir.resources)?;
+            collect_shader_info(&self.program, info);
+        }
         Ok(())
     }
 }
@@ -150,9 +155,12 @@ impl Unit<'_> {
         self.original.map_or(&self.passes.info, |(_, info)| info)
     }
 
-    /// Its [`Info`] to keep, without a copy.
+    /// Its [`Info`] to keep.
     pub fn into_info(self) -> Arc<Info> {
-        self.original.map_or_else(|| std::mem::take(&mut self.passes.info), |(_, info)| Arc::clone(info))
+        match self.original {
+            Some((_, info)) => Arc::clone(info),
+            None => Arc::new(std::mem::take(&mut self.passes.info)),
+        }
     }
 
     /// Replaces the program with what `pass` makes of it, without dead code and with new [`Info`].

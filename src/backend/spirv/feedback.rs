@@ -6,7 +6,6 @@
 use spirv::{Capability, Decoration, ExecutionMode, StorageClass};
 
 use super::Writer;
-use super::inputs::varying_attributes;
 use super::module::Id;
 use super::patches::Locations;
 use crate::ir::{Attribute, AttributeMask, Stage};
@@ -24,7 +23,8 @@ impl Writer<'_> {
             return AttributeMask::default();
         }
         let words = self.feedback.iter().flat_map(|buffer| &buffer.words);
-        words.filter_map(|&word| Attribute::from_word(word)).collect::<AttributeMask>() & varying_attributes()
+        words.filter_map(|&word| Attribute::from_word(word)).collect::<AttributeMask>()
+            & AttributeMask::VARYING
     }
 
     pub(super) fn declare_feedback(&mut self, locations: &mut Locations) {

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 use spirv::{FunctionControl, Op, SelectionControl, StorageClass};
 
-use super::inputs::{CLIP_DISTANCES, POINT_SIZE, vectors};
+use super::inputs::{CLIP_DISTANCES, POINT_SIZE};
 use super::module::Id;
 use super::{Writer, bits, id};
 use crate::ir::{AttributeMask, Inst, Opcode, Stage, Type, Value};
@@ -74,7 +74,7 @@ impl Writer<'_> {
         let labels = self.switch_on_vector(word, reach, otherwise);
 
         let has_vertices = self.layout.stage != Stage::Fragment;
-        for vector in bits(vectors(reach)) {
+        for vector in bits(reach.vectors()) {
             let (port, element) = match vector {
                 POINT_SIZE => (vector, None),
                 _ if vector / 2 == CLIP_DISTANCES / 2 => (CLIP_DISTANCES, Some(in_clip_distances)),
@@ -120,7 +120,7 @@ impl Writer<'_> {
     /// Sends each word in `reach` to its vector's label, and gives those by vector.
     fn switch_on_vector(&mut self, word: Id, reach: AttributeMask, otherwise: Id) -> [Id; 64] {
         let mut labels = [0; 64];
-        bits(vectors(reach)).for_each(|vector| labels[vector] = self.module.fresh());
+        bits(reach.vectors()).for_each(|vector| labels[vector] = self.module.fresh());
         let (mut cases, mut count) = ([[0; 2]; 256], 0);
         for (first, words) in (0..).step_by(32).zip(reach.to_words()) {
             for word in bits(words).map(|bit| first + bit) {

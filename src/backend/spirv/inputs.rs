@@ -56,33 +56,6 @@ impl Inputs {
     }
 }
 
-/// The attributes that can pass from any stage to the next.
-pub(super) fn varying_attributes() -> AttributeMask {
-    AttributeMask::from_words([0xf800_0000, !0, !0, !0, !0, 0x00ff_0000, 0, 0])
-}
-
-/// The attributes that need another place before they can pass between stages.
-pub(super) fn legacy_attributes() -> AttributeMask {
-    AttributeMask::from_words([0, 0, 0, 0, 0, 0x0400_ffff, !0, 0xff])
-}
-
-/// One bit for each group of four words that has an attribute in `mask`.
-pub(super) fn vectors(mask: AttributeMask) -> u64 {
-    let gather = |&[low, high]: &[u32; 2]| {
-        let words = u64::from(low) | u64::from(high) << 32;
-        if words == 0 {
-            return 0;
-        }
-        let halves = words | words >> 2;
-        let any = (halves | halves >> 1) & 0x1111_1111_1111_1111;
-        let pairs = (any | any >> 3) & 0x0303_0303_0303_0303;
-        let fours = (pairs | pairs >> 6) & 0x000f_000f_000f_000f;
-        // The product has the four groups side by side at its top.
-        fours.wrapping_mul(0x0001_0010_0100_1000) >> 48
-    };
-    mask.to_words().as_chunks().0.iter().rev().fold(0, |vectors, words| vectors << 16 | gather(words))
-}
-
 pub(super) const POINT_SIZE: usize = Attribute::PointSize.word() as usize / 4;
 pub(super) const POSITION: usize = Attribute::Position(0).word() as usize / 4;
 pub(super) const GENERICS: usize = Attribute::Generic(0, 0).word() as usize / 4;
@@ -111,16 +84,16 @@ impl Writer<'_> {
         }
         let passthrough = self.passthrough();
         let wanted = self.info.loads | passthrough;
-        if !(self.info.loads & legacy_attributes()).is_empty() && stage != Stage::Vertex {
+        if !(self.info.loads & AttributeMask::LEGACY).is_empty() && stage != Stage::Vertex {
             self.refuse("a legacy input that no pass has given a generic place");
         }
         let available = self.available_inputs();
         self.inputs.supplied = wanted & available;
-        let mut ports = vectors(self.inputs.supplied);
+        let mut ports = self.inputs.supplied.vectors();
         if ports >> (CLIP_DISTANCES + 1) & 1 != 0 {
             ports = ports & !(2 << CLIP_DISTANCES) | 1 << CLIP_DISTANCES;
         }
-        let passed_through = if stage == Stage::Geometry { vectors(passthrough) } else { 0 };
+        let passed_through = if stage == Stage::Geometry { passthrough.vectors() } else { 0 };
         for port in bits(ports) {
             self.inputs.ports[port] = self.declare_input(port);
             if passed_through >> port & if port == CLIP_DISTANCES { 3 } else { 1 } != 0 {
@@ -143,13 +116,13 @@ impl Writer<'_> {
     fn available_inputs(&self) -> AttributeMask {
         let stage = self.layout.stage;
         let mut available = match (stage, self.linkage.inputs) {
-            (Stage::Vertex, _) => return AttributeMask::from_words([0, !0, !0, !0, !0, 0, 0, 0]),
-            (_, Some(varyings)) => varyings.attributes & varying_attributes(),
-            (_, None) => varying_attributes(),
+            (Stage::Vertex, _) => return AttributeMask::GENERICS,
+            (_, Some(varyings)) => varyings.attributes & AttributeMask::VARYING,
+            (_, None) => AttributeMask::VARYING,
         };
         if stage == Stage::Fragment {
             available.remove(Attribute::PointSize);
-            available = available | AttributeMask::from_words([0xf000_0000, 0, 0, 0, 0, 0, 0, 0]);
+            available = available | AttributeMask::POSITION;
         }
         available
     }
@@ -311,7 +284,7 @@ impl Writer<'_> {
     #[inline]
     pub(super) fn load_attribute(&mut self, result: Id, inst: &Inst) {
         let word = inst.imm as u8;
-        if self.inputs.supplied.to_words()[usize::from(word / 32)] >> (word % 32) & 1 == 0 {
+        if !self.inputs.supplied.contains_word(word.into()) {
             return self.load_other_attribute(result, inst.immediate());
         }
         let (port, component) = port_of(word);

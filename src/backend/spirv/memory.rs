@@ -21,8 +21,18 @@ struct View {
     variable: Id,
     /// The type of a pointer to an element.
     pointer: Id,
-    /// Whether the array is the member of a block.
-    in_block: bool,
+    /// The constant 0 if the array is the member of a block, or else no id.
+    member: Id,
+}
+
+/// What the views of like blocks have in common.
+#[derive(Clone, Copy)]
+struct Shape {
+    class: StorageClass,
+    /// The types of pointers to the block and to an element.
+    block: Id,
+    element: Id,
+    member: Id,
 }
 
 /// The views of one piece of memory, by the logarithm of their elements' size: from bytes to 64-bit words.
@@ -31,7 +41,8 @@ const WORDS: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Memory {
-    rows: [View; ConstantAddress::SLOTS],
+    /// By slot. Its length spares a check of the index.
+    rows: [View; ConstantAddress::SLOTS.next_power_of_two()],
     /// Each constant buffer as an array of words, once a single word of it has been indexed.
     words: [View; ConstantAddress::SLOTS],
     draw_values: View,
@@ -111,9 +122,26 @@ impl Writer<'_> {
         length: Option<u32>,
         offset: u32,
     ) -> View {
+        let shape = self.block_shape(class, element, stride, length, offset);
+        self.view_of(shape)
+    }
+
+    fn block_shape(
+        &mut self,
+        class: StorageClass,
+        element: Id,
+        stride: u32,
+        length: Option<u32>,
+        offset: u32,
+    ) -> Shape {
         let block = self.module.block_type(element, stride, length, offset);
-        let variable = self.module.variable(class, block);
-        View { variable, pointer: self.module.pointer_type(class, element), in_block: true }
+        let [block, element] = [block, element].map(|pointee| self.module.pointer_type(class, pointee));
+        Shape { class, block, element, member: self.module.u32(0) }
+    }
+
+    #[inline]
+    fn view_of(&mut self, Shape { class, block, element, member }: Shape) -> View {
+        View { variable: self.module.variable_of(class, block), pointer: element, member }
     }
 
     /// An array of words without a layout.
@@ -121,7 +149,7 @@ impl Writer<'_> {
         let word = self.module.ty(Type::U32);
         let array = self.module.array_type(word, bytes.div_ceil(4).max(1));
         let variable = self.module.variable(class, array);
-        View { variable, pointer: self.module.pointer_type(class, word), in_block: false }
+        View { variable, pointer: self.module.pointer_type(class, word), member: 0 }
     }
 
     fn declare_constant_buffers(&mut self) {
@@ -135,17 +163,18 @@ impl Writer<'_> {
         let Some(bytes) = buffers.clone().map(|(slot, _)| self.info.constant_buffer_sizes[slot]).max() else {
             return;
         };
+        let shape = self.constant_shape(4, bytes);
         for (slot, binding) in buffers {
-            let rows = self.constant_view(4, bytes);
+            let rows = self.view_of(shape);
             self.module.bind(rows.variable, binding);
             (self.memory.rows[slot], self.memory.words[slot]) = (rows, View::default());
         }
     }
 
     /// A constant buffer as an array of so many `words` at a time.
-    fn constant_view(&mut self, words: u32, bytes: u32) -> View {
+    fn constant_shape(&mut self, words: u32, bytes: u32) -> Shape {
         let element = self.module.ty(self.layout.stage.constant_type().vector(words as usize));
-        self.block_view(StorageClass::Uniform, element, 4 * words, Some(bytes.div_ceil(4 * words)), 0)
+        self.block_shape(StorageClass::Uniform, element, 4 * words, Some(bytes.div_ceil(4 * words)), 0)
     }
 
     fn declare_draw_values(&mut self) {
@@ -180,7 +209,9 @@ impl Writer<'_> {
         self.memory.writes_buffers =
             self.info.global_memory.writes() || buffers.iter().any(|used| used.usage.writes());
         self.memory.storage.clear();
-        for (index, used) in buffers.iter().enumerate() {
+        let mut shapes = [None; 4];
+        let is_storage = |bound: &&Bound| matches!(bound.resource, Resource::StorageBuffer(_));
+        for (used, bound) in buffers.iter().zip(self.bindings.entries.iter().filter(is_storage)) {
             // Two descriptors may name the same guest memory.
             let aliased = self.memory.writes_buffers
                 && (buffers.len() > 1
@@ -188,10 +219,13 @@ impl Writer<'_> {
                     || !self.info.global_memory.is_empty());
             let mut views = Views::default();
             for width in widths(used.usage) {
-                self.require_storage_width(width);
-                let element = self.element_type(width);
-                views[width] = self.block_view(StorageClass::StorageBuffer, element, 1 << width, None, 0);
-                self.bind(views[width].variable, Resource::StorageBuffer(index as u16));
+                let shape = *shapes[width].get_or_insert_with(|| {
+                    self.require_storage_width(width);
+                    let element = self.element_type(width);
+                    self.block_shape(StorageClass::StorageBuffer, element, 1 << width, None, 0)
+                });
+                views[width] = self.view_of(shape);
+                self.module.bind(views[width].variable, bound.binding);
                 self.decorate_usage(views[width].variable, used.usage, aliased);
             }
             self.memory.storage.push(views);
@@ -238,9 +272,8 @@ impl Writer<'_> {
 
     #[inline(always)]
     fn element_pointer(&mut self, view: View, index: Id) -> Id {
-        if view.in_block {
-            let member = self.module.u32(0);
-            self.module.op(Op::AccessChain, view.pointer, [view.variable, member, index])
+        if view.member != 0 {
+            self.module.op(Op::AccessChain, view.pointer, [view.variable, view.member, index])
         } else {
             self.module.op(Op::AccessChain, view.pointer, [view.variable, index])
         }
@@ -256,12 +289,13 @@ impl Writer<'_> {
     #[inline(always)]
     fn load_constant(&mut self, result: Id, ty: Type, pointer: Id) {
         let stored = self.layout.stage.constant_type().vector(ty.lanes());
-        let (stored, ty) = (self.module.ty(stored), self.module.ty(ty));
+        let type_id = self.module.ty(ty);
         if stored == ty {
-            return self.module.define(result, Op::Load, ty, [pointer]);
+            return self.module.define(result, Op::Load, type_id, [pointer]);
         }
+        let stored = self.module.ty(stored);
         let loaded = self.module.op(Op::Load, stored, [pointer]);
-        self.module.define(result, Op::Bitcast, ty, [loaded]);
+        self.module.define(result, Op::Bitcast, type_id, [loaded]);
     }
 
     #[inline]
@@ -269,7 +303,7 @@ impl Writer<'_> {
         let address: ConstantAddress = inst.immediate();
         let row = self.module.u32(u32::from(address.offset) / ROW);
         let pointer =
-            self.element_pointer(self.memory.rows[usize::from(address.slot) % ConstantAddress::SLOTS], row);
+            self.element_pointer(self.memory.rows[usize::from(address.slot) % self.memory.rows.len()], row);
         self.load_constant(result, inst.ty, pointer);
     }
 
@@ -282,7 +316,8 @@ impl Writer<'_> {
         } else if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
             // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
             if self.memory.words[slot].variable == 0 {
-                self.memory.words[slot] = self.constant_view(1, ConstantAddress::BUFFER_SIZE);
+                let shape = self.constant_shape(1, ConstantAddress::BUFFER_SIZE);
+                self.memory.words[slot] = self.view_of(shape);
                 self.bind(self.memory.words[slot].variable, Resource::ConstantBuffer(slot as u8));
             }
             let word = self.with_constant(Op::ShiftRightLogical, offset, 2);
@@ -315,22 +350,23 @@ impl Writer<'_> {
         self.module.define(result, Op::BitwiseAnd, word, [id(inst.args[0]), mask]);
     }
 
-    /// Where a value of type `ty` at `address` lies. In local and shared memory, it ends within their size.
-    fn place(&mut self, access: Access, address: Value, ty: Type) -> Place {
-        let width = width_of(access, ty);
-        let (views, bytes) = match access.space {
-            Space::Local => (self.memory.local, Some(self.info.local_memory_size)),
-            Space::Shared => (self.memory.shared, Some(self.info.shared_memory_size)),
-            Space::Storage(index) => {
-                (self.memory.storage.get(usize::from(index)).copied().unwrap_or_default(), None)
-            }
-            Space::Global => return Place::Address(self.device_pointer(address, width, ty.lanes())),
+    /// Where `lanes` elements at `address` lie. In local and shared memory, they end within their size.
+    #[inline(always)]
+    fn place(&mut self, space: Space, address: Value, width: usize, lanes: usize) -> Place {
+        let (view, bytes) = match space {
+            Space::Local => (self.memory.local[width], Some(self.info.local_memory_size)),
+            Space::Shared => (self.memory.shared[width], Some(self.info.shared_memory_size)),
+            Space::Storage(index) => (
+                self.memory.storage.get(usize::from(index)).map(|views| views[width]).unwrap_or_default(),
+                None,
+            ),
+            Space::Global => return Place::Address(self.device_pointer(address, width, lanes)),
         };
         let elements = bytes.map(|bytes| bytes.div_ceil(1 << width).max(1));
-        if elements.is_some_and(|elements| elements < ty.lanes() as u32) {
+        if elements.is_some_and(|elements| elements < lanes as u32) {
             self.refuse("an access that is larger than all of local or shared memory");
         }
-        let last = elements.map(|elements| elements.saturating_sub(ty.lanes() as u32));
+        let last = elements.map(|elements| elements.saturating_sub(lanes as u32));
         let index = match self.code.constant(address) {
             Some(address) => Ok((address as u32 >> width).min(last.unwrap_or(u32::MAX))),
             None => {
@@ -341,7 +377,7 @@ impl Writer<'_> {
                 Err(last.map_or(index, |last| self.at_most(index, last)))
             }
         };
-        Place::Elements(views[width], index)
+        Place::Elements(view, index)
     }
 
     fn device_pointer(&mut self, address: Value, width: usize, lanes: usize) -> Id {
@@ -358,6 +394,7 @@ impl Writer<'_> {
     }
 
     /// A pointer to the element `lane` after the first of `place`.
+    #[inline(always)]
     fn pointer(&mut self, place: &Place, lane: usize) -> Id {
         let (view, index) = match *place {
             Place::Address(pointer) => return pointer,
@@ -369,7 +406,7 @@ impl Writer<'_> {
     }
 
     /// Writes a load or a store, with the memory operands that `access` needs.
-    #[inline]
+    #[inline(always)]
     fn write_access<const N: usize>(&mut self, op: Op, operands: [u32; N], access: Access) {
         let volatile = if access.coherent { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
         let extra: &[u32] = match access.space {
@@ -380,11 +417,34 @@ impl Writer<'_> {
         self.module.body.push_list(op, operands, extra);
     }
 
+    /// A pointer to one word, which is what most accesses take.
+    #[inline(never)]
+    fn word_pointer(&mut self, space: Space, address: Value) -> Id {
+        let place = self.place(space, address, WORDS, 1);
+        self.pointer(&place, 0)
+    }
+
+    #[inline(never)]
+    fn place_of(&mut self, access: Access, address: Value, ty: Type) -> Place {
+        self.place(access.space, address, width_of(access, ty), ty.lanes())
+    }
+
+    #[inline]
     pub(super) fn load(&mut self, result: Id, inst: &Inst) {
         let access: Access = inst.immediate();
-        let place = self.place(access, inst.args[0], inst.ty);
+        if (access.width, inst.ty) != (Width::Full, Type::U32) {
+            return self.load_parts(result, inst);
+        }
+        let (pointer, ty) = (self.word_pointer(access.space, inst.args[0]), self.module.ty(Type::U32));
+        self.write_access(Op::Load, [ty, result, pointer], access);
+    }
+
+    #[inline(never)]
+    fn load_parts(&mut self, result: Id, inst: &Inst) {
+        let access: Access = inst.immediate();
+        let place = self.place_of(access, inst.args[0], inst.ty);
         let (ty, lanes) = (self.module.ty(inst.ty), inst.ty.lanes());
-        if access.width == Width::Full && (lanes == 1 || access.space == Space::Global) {
+        if access.width == Width::Full && access.space == Space::Global {
             let pointer = self.pointer(&place, 0);
             return self.write_access(Op::Load, [ty, result, pointer], access);
         }
@@ -399,9 +459,19 @@ impl Writer<'_> {
         self.module.body.push_list(op, [ty, result], &parts[..lanes]);
     }
 
+    #[inline]
     pub(super) fn store(&mut self, inst: &Inst) {
         let (access, [address, value, _]): (Access, _) = (inst.immediate(), inst.args);
-        let place = self.place(access, address, value.ty());
+        if (access.width, value.ty()) != (Width::Full, Type::U32) {
+            return self.store_parts(access, address, value);
+        }
+        let pointer = self.word_pointer(access.space, address);
+        self.write_access(Op::Store, [pointer, id(value)], access);
+    }
+
+    #[inline(never)]
+    fn store_parts(&mut self, access: Access, address: Value, value: Value) {
+        let place = self.place_of(access, address, value.ty());
         let element = self.element_type(width_of(access, value.ty()));
         let lanes = if access.space == Space::Global { 1 } else { value.ty().lanes() };
         let definition = &self.code[value];
@@ -423,7 +493,7 @@ impl Writer<'_> {
             (Opcode::CompareSwap, [value, expected, address]) => (value, Some(id(expected)), address),
             (_, [value, address, _]) => (value, None, address),
         };
-        let place = self.place(access, address, inst.ty);
+        let place = self.place_of(access, address, inst.ty);
         let (pointer, ty) = (self.pointer(&place, 0), self.module.ty(inst.ty));
         let scope = if access.space == Space::Shared { Scope::Workgroup } else { Scope::Device };
         self.write_atomic([ty, result, pointer], scope, access.atomic, id(value), expected);

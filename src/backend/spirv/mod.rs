@@ -15,6 +15,7 @@ mod module;
 mod outputs;
 mod patches;
 mod section;
+mod simple;
 mod textures;
 
 use spirv::{FunctionControl, Op};
@@ -173,10 +174,11 @@ impl Writer<'_> {
 
     #[inline(never)]
     fn write_body(&mut self, start: usize) {
+        let insts = self.code.insts();
         let mut next = start;
-        while let Some(inst) = self.code.insts().get(next) {
-            if arithmetic::is_simple(inst.opcode) {
-                next = self.write_simple_run(next);
+        while let Some(inst) = insts.get(next) {
+            if simple::takes(inst.opcode) {
+                next = simple::write_run(self.module, insts, next);
             } else {
                 self.write_special(next as Id, inst);
                 next += 1;
@@ -267,7 +269,7 @@ impl Writer<'_> {
             ImageAtomic | ImageCompareSwap => self.image_atomic(result, inst),
             ImageSize => self.image_size(result, inst),
 
-            arithmetic::simple_opcodes!() => {}
+            simple::simple_opcodes!() => {}
         }
     }
 
@@ -305,6 +307,7 @@ impl Writer<'_> {
     }
 
     /// `op` of a 32-bit integer and a constant.
+    #[inline(always)]
     fn with_constant(&mut self, op: Op, value: Id, constant: u32) -> Id {
         let (ty, constant) = (self.module.ty(Type::U32), self.module.u32(constant));
         self.module.op(op, ty, [value, constant])

@@ -245,8 +245,15 @@ impl Module {
     pub fn u32(&mut self, value: u32) -> Id {
         match *self.constant_entry(value) {
             (cached, id) if cached == value && id != 0 => id,
-            _ => self.constant(Type::U32, value.into()),
+            _ => self.declare_u32(value),
         }
+    }
+
+    #[inline(never)]
+    fn declare_u32(&mut self, value: u32) -> Id {
+        let (_, id) = (self.ty(Type::U32), self.fresh());
+        self.define_word(id, Type::U32, value);
+        id
     }
 
     /// A constant of the signed type, of which a module has few.
@@ -306,7 +313,14 @@ impl Module {
 
     /// Declares a global variable, and lists it in the entry point's interface if the version asks for that.
     pub fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
-        let (pointer, id) = (self.pointer_type(class, pointee), self.fresh());
+        let pointer = self.pointer_type(class, pointee);
+        self.variable_of(class, pointer)
+    }
+
+    /// The same, given the type of a pointer to it.
+    #[inline]
+    pub fn variable_of(&mut self, class: StorageClass, pointer: Id) -> Id {
+        let id = self.fresh();
         self.globals.push(Op::Variable, [pointer, id, class as u32]);
         if self.minor >= 4 || matches!(class, StorageClass::Input | StorageClass::Output) {
             self.interface.push(id);

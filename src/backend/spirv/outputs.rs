@@ -6,9 +6,7 @@
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::feedback::Capture;
-use super::inputs::{
-    CLIP_DISTANCES, GENERICS, POINT_SIZE, POSITION, legacy_attributes, varying_attributes, vectors,
-};
+use super::inputs::{CLIP_DISTANCES, GENERICS, POINT_SIZE, POSITION};
 use super::module::Id;
 use super::patches::Locations;
 use super::{Writer, bits, id};
@@ -90,11 +88,6 @@ impl Outputs {
     }
 }
 
-/// One bit for each component of `vector` that is in `mask`.
-fn components(mask: &AttributeMask, vector: usize) -> u8 {
-    (mask.to_words()[vector / 8] >> (vector % 8 * 4) & 0xf) as u8
-}
-
 /// Whether the four words of `vector` are one variable of four floats.
 fn is_vector(vector: usize) -> bool {
     (POSITION..GENERICS + usize::from(Attribute::GENERICS)).contains(&vector)
@@ -122,7 +115,7 @@ impl Writer<'_> {
             targets.iter().rev().fold(0, |mask, &components| mask << 4 | u32::from(components & 0xf));
         self.outputs.stored = AttributeMask::from_words([0, stored, 0, 0, 0, 0, 0, 0]);
         self.outputs.declared = self.outputs.stored;
-        self.outputs.declared_vectors = vectors(self.outputs.declared);
+        self.outputs.declared_vectors = self.outputs.declared.vectors();
         for vector in bits(self.outputs.declared_vectors) {
             let (ty, target) = (self.output_type(vector, 4), (vector - GENERICS) as u32);
             let variable = self.module.variable(StorageClass::Output, ty);
@@ -146,11 +139,11 @@ impl Writer<'_> {
     fn declare_vertex_outputs(&mut self) -> Locations {
         let declared = self.wanted_outputs();
         (self.outputs.declared, self.outputs.stored) = (declared, self.info.stores);
-        self.outputs.declared_vectors = vectors(declared);
+        self.outputs.declared_vectors = declared.vectors();
         let passed = self
             .linkage
             .outputs
-            .map_or(self.outputs.declared_vectors, |varyings| vectors(varyings.attributes));
+            .map_or(self.outputs.declared_vectors, |varyings| varyings.attributes.vectors());
         let mut locations = Locations::new(passed);
         locations.reserve_patches(self.layout.stage, self.linkage);
 
@@ -189,15 +182,14 @@ impl Writer<'_> {
         let (info, stage) = (self.info, self.layout.stage);
         let mut wanted =
             self.linkage.outputs.map_or(info.stores, |varyings| varyings.attributes) | info.loads_outputs;
-        if !(wanted & info.stores & legacy_attributes()).is_empty() {
+        if !(wanted & info.stores & AttributeMask::LEGACY).is_empty() {
             self.refuse("a legacy output that no pass has given a generic place");
         }
-        wanted = wanted & varying_attributes();
+        wanted = wanted & AttributeMask::VARYING;
         if self.is_last_before_rasterizer() {
-            let mut fixed =
-                info.stores & AttributeMask::from_words([0xff00_0000, 0, 0, 0, 0, 0x00ff_0000, 0, 0x100]);
-            if stage != Stage::Geometry {
-                fixed.remove(Attribute::PrimitiveId);
+            let mut fixed = info.stores & AttributeMask::RASTERIZED;
+            if stage == Stage::Geometry && info.stores.contains(Attribute::PrimitiveId) {
+                fixed.insert(Attribute::PrimitiveId);
             }
             if !self.host.has(Capabilities::MULTIPLE_VIEWPORTS) {
                 fixed.remove(Attribute::ViewportIndex);
@@ -206,11 +198,11 @@ impl Writer<'_> {
         }
         // The clip distances are an array, so those below the highest exist too.
         let count = (u8::BITS - wanted.clip_distances().leading_zeros()).min(self.host.max_clip_distances);
-        let mut words = (wanted - self.passthrough()).to_words();
-        if words[5] & 0x00ff_0000 != 0 {
-            words[5] = words[5] & !0x00ff_0000 | ((1 << count) - 1) << 16;
+        wanted = wanted - self.passthrough();
+        if wanted.clip_distances() == 0 {
+            return wanted;
         }
-        AttributeMask::from_words(words)
+        (wanted - AttributeMask::CLIP_DISTANCES) | AttributeMask::run(Attribute::ClipDistance(0), count as u8)
     }
 
     pub(super) fn is_last_before_rasterizer(&self) -> bool {
@@ -256,13 +248,13 @@ impl Writer<'_> {
         let vertex = (self.own_vertices() != 0).then(|| self.load_builtin(BuiltIn::InvocationId, Type::U32));
         let unconditional = self.flow.is_unconditional();
         for vector in bits(std::mem::take(&mut self.outputs.held_vectors)) {
-            let declared = components(&self.outputs.declared, vector);
+            let declared = self.outputs.declared.components_of_vector(vector);
             let mut held = std::mem::take(&mut self.outputs.held_components[vector]) & declared;
             if held == 0 {
                 continue;
             }
             // A component that nothing stores can take its default at any time, which may complete the vector.
-            let stored = components(&self.outputs.stored, vector) & declared;
+            let stored = self.outputs.stored.components_of_vector(vector) & declared;
             let unstored =
                 if is_vector(vector) && held & stored == stored { 0xf } else { declared } & !stored;
             for component in bits(unstored) {
@@ -334,7 +326,7 @@ impl Writer<'_> {
     fn write_defaults(&mut self, written: impl Fn(&Outputs, usize) -> u8) {
         let mut vertex = None;
         for vector in bits(self.outputs.declared_vectors) {
-            let missing = components(&self.outputs.declared, vector) & !written(self.outputs, vector);
+            let missing = self.outputs.declared.components_of_vector(vector) & !written(self.outputs, vector);
             if missing == 0 {
                 continue;
             }
@@ -359,7 +351,7 @@ impl Writer<'_> {
         let read_back = self.info.loads_outputs;
         if self.layout.stage != Stage::Geometry || self.layout.passthrough.is_some() {
             self.write_defaults(|outputs, vector| {
-                outputs.always_stored[vector] & !components(&read_back, vector)
+                outputs.always_stored[vector] & !read_back.components_of_vector(vector)
             });
         }
     }
@@ -395,7 +387,8 @@ impl Writer<'_> {
         self.flush_outputs();
         // Emitting leaves every output undefined, so those that nothing stores need their defaults each time.
         self.write_defaults(|outputs, vector| {
-            let stored = components(&outputs.stored, vector) & components(&outputs.declared, vector);
+            let stored =
+                outputs.stored.components_of_vector(vector) & outputs.declared.components_of_vector(vector);
             if stored == 0 { 0 } else { 0xf }
         });
         self.on_stream(Op::EmitVertex, Op::EmitStreamVertex, stream);

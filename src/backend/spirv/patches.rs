@@ -2,7 +2,7 @@
 
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::inputs::{GENERICS, vectors};
+use super::inputs::GENERICS;
 use super::module::Id;
 use super::{Writer, bits, id};
 use crate::ir::{Patch, Stage, Type, Value};
@@ -19,7 +19,7 @@ pub(super) struct Locations {
 }
 
 impl Locations {
-    /// `passed` has a bit for each of the [`vectors`] that go to the next stage.
+    /// `passed` has a bit for each of the [vectors](crate::ir::AttributeMask::vectors) that go to the next stage.
     pub fn new(passed: u64) -> Self {
         let generics = (passed >> GENERICS) as u32;
         Self { generics, taken: generics }
@@ -47,7 +47,7 @@ impl Locations {
 /// The location of a patch vector that `varyings` passes.
 fn linked_location(varyings: &Varyings, index: usize) -> Option<u32> {
     let rank = (varyings.patches & ((1 << index) - 1)).count_ones();
-    bits(!Locations::new(vectors(varyings.attributes)).generics)
+    bits(!Locations::new(varyings.attributes.vectors()).generics)
         .nth(rank as usize)
         .map(|location| location as u32)
 }

@@ -37,11 +37,11 @@ impl Section {
         self.buffer[position] = word;
     }
 
-    /// The `count` words after the end, which [`keep`](Self::keep) adds to the list.
+    /// The words after the end, which [`keep`](Self::keep) adds to the list.
     #[inline(always)]
-    pub fn spare(&mut self, count: usize) -> &mut [u32] {
-        let (start, end) = (self.len(), self.len() + count);
-        self.reach(start..end)
+    pub fn spare<const N: usize>(&mut self) -> &mut [u32] {
+        let start = self.len();
+        &mut self.reach(start..start + N)[..N]
     }
 
     #[inline(always)]

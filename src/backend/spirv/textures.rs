@@ -92,12 +92,12 @@ impl Writer<'_> {
     pub(super) fn declare_textures(&mut self) {
         self.textures.textures.clear();
         self.textures.images.clear();
-        for (index, used) in (0..=u16::MAX).zip(&self.info.textures) {
-            let declared = self.declare_texture(index, &used.resource);
+        for (index, used) in self.info.textures.iter().enumerate() {
+            let declared = self.declare_texture(index as u16, &used.resource);
             self.textures.textures.push(declared);
         }
-        for (index, used) in (0..=u16::MAX).zip(&self.info.images) {
-            let descriptor = self.declare_image(index, &used.resource, used.usage);
+        for (index, used) in self.info.images.iter().enumerate() {
+            let descriptor = self.declare_image(index as u16, &used.resource, used.usage);
             self.textures.images.push(descriptor);
         }
     }

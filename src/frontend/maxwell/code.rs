@@ -83,7 +83,21 @@ impl Code {
     #[inline]
     pub fn find(&self, range: Range<u32>, is_sought: impl Fn(u64) -> bool) -> Result<u32, u32> {
         let unread = (self.length - self.header_size) as u32 / WORD_SIZE * WORD_SIZE;
-        let found = self.instructions(range.clone()).find(|&(_, word)| is_sought(word));
+        let (bundles, _) = self.bytes[self.header_size..self.length].as_chunks::<BUNDLE_SIZE>();
+        let (mut start, last) = (range.start, bundles.len().min(range.end as usize / BUNDLE_SIZE));
+        // A bundle at a time takes one branch for three instructions.
+        let mut counted = u8::MAX << (word_index(start) % 4);
+        for bundle in bundles[..last].iter().skip(start as usize / BUNDLE_SIZE) {
+            let is_at =
+                |word: usize| u8::from(is_sought(u64::from_le_bytes(bundle.as_chunks().0[word]))) << word;
+            let (first, sought) =
+                (start & !(BUNDLE_SIZE as u32 - 1), (is_at(1) | is_at(2) | is_at(3)) & counted);
+            if sought != 0 {
+                return Ok(first + sought.trailing_zeros() * WORD_SIZE);
+            }
+            (start, counted) = (first + BUNDLE_SIZE as u32 + WORD_SIZE, u8::MAX);
+        }
+        let found = self.instructions(start..range.end).find(|&(_, word)| is_sought(word));
         found.map(|(address, _)| address).ok_or(instruction_at(range.end.min(unread)))
     }
 

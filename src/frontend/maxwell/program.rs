@@ -4,10 +4,11 @@ use super::code::Code;
 use super::flow::{Condition, Flow, Step, Test};
 use super::isa::{BUNDLE_SIZE, ConditionCode, Opcode, Pred, decode, guard, is_unguarded};
 use super::layout::layout;
+use super::translate::state::{LABEL, SELECTOR};
 use super::translate::{DenormalModes, Translator};
 use crate::error::{Error, Result};
 use crate::guest::GuestState;
-use crate::ir::{Builder, Relation, Stage, Type, Value, Variable};
+use crate::ir::{Builder, Relation, Stage, Value, Variable};
 
 /// Long stretches of code are checked against the limits after this many bytes.
 const CHECK_INTERVAL: u32 = 256 * BUNDLE_SIZE as u32;
@@ -34,8 +35,7 @@ impl Frontend {
         let mut translate = |denormals| {
             let translator = &mut Translator::new(ir, guest, header, layout, denormals);
             translator.begin();
-            let selector = translator.ir.variables(Type::U32, 2);
-            let mut program = Program { translator, code: &self.code, selector, label: selector.plus(1) };
+            let mut program = Program { translator, code: &self.code };
             structured.steps.iter().try_for_each(|&step| program.step(step))?;
             program.translator.finish()
         };
@@ -49,8 +49,6 @@ impl Frontend {
 struct Program<'a, 'ir> {
     translator: &'a mut Translator<'ir>,
     code: &'a Code,
-    selector: Variable,
-    label: Variable,
 }
 
 /// An open `if` around instructions that have the same guard.
@@ -76,8 +74,8 @@ impl Program<'_, '_> {
                 self.translator.ir.return_();
                 self.translator.ir.status()?;
             }
-            Step::Select(value) => set_to(ir, self.selector, value),
-            Step::Label(value) => set_to(ir, self.label, value),
+            Step::Select(value) => set_to(ir, SELECTOR, value),
+            Step::Label(value) => set_to(ir, LABEL, value),
             Step::If(condition) => self.conditional(Builder::begin_if, Some(condition))?,
             Step::Else => ir.begin_else(),
             Step::EndIf => ir.end_if(),
@@ -116,9 +114,9 @@ impl Program<'_, '_> {
                 return Ok(translator.ir.logical_and(pred, flags));
             }
             Test::RegisterBelow(register, bound) => (translator.reg(register), Relation::LESS, bound),
-            Test::LabelBelow(bound) => (translator.ir.get(self.label), Relation::LESS, bound),
-            Test::SelectorBelow(bound) => (translator.ir.get(self.selector), Relation::LESS, bound),
-            Test::SelectorIs(target) => (translator.ir.get(self.selector), Relation::EQUAL, target),
+            Test::LabelBelow(bound) => (translator.ir.get(LABEL), Relation::LESS, bound),
+            Test::SelectorBelow(bound) => (translator.ir.get(SELECTOR), Relation::LESS, bound),
+            Test::SelectorIs(target) => (translator.ir.get(SELECTOR), Relation::EQUAL, target),
         };
         let bound = translator.ir.u32(bound);
         Ok(translator.ir.ucompare(relation, value, bound))
@@ -179,5 +177,5 @@ impl Program<'_, '_> {
 
 fn set_to(ir: &mut Builder, variable: Variable, value: u32) {
     let value = ir.u32(value);
-    ir.set(variable, value);
+    ir.assign(variable, value);
 }

@@ -363,33 +363,47 @@ impl Builder {
 
     /// Works out the value of each variable that `edges` change, into `merged`.
     fn merge(&mut self, edges: &Edges, selector: Option<Value>) {
+        self.constructs.merged.clear();
+        match edges.count {
+            _ if self.error.is_some() || edges.changes.is_empty() && edges.count <= 2 => {}
+            1 => self
+                .constructs
+                .merged
+                .extend(edges.changes.iter().map(|&(_, variable, value)| (variable, value))),
+            // Most merges are these, and the compiler can do much with the number.
+            2 => self.merge_edges(&edges.changes, 2, selector),
+            count => match Limit::BranchesToOnePlace.check(count) {
+                Ok(()) => self.merge_edges(&edges.changes, count, None),
+                Err(limit) => _ = self.fail(limit),
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn merge_edges(&mut self, changes: &[(u32, Variable, Value)], count: usize, selector: Option<Value>) {
         let (mut merged, mut incoming) =
             (take(&mut self.constructs.merged), take(&mut self.constructs.incoming));
-        merged.clear();
         incoming.clear();
-        if let Err(limit) = Limit::BranchesToOnePlace.check(edges.count) {
-            self.fail(limit);
-        } else if self.error.is_none() {
-            for &(edge, variable, value) in &edges.changes {
-                let slot = self.variables.slot(variable);
-                if merged.get(slot.row as usize).is_none_or(|&(other, _)| other != variable) {
-                    slot.row = merged.len() as u32;
-                    merged.push((variable, slot.value));
-                    incoming.resize(incoming.len() + edges.count, slot.value);
-                    if Limit::Instructions.check(incoming.len()).is_err() {
-                        break;
-                    }
+        for &(edge, variable, value) in changes {
+            let slot = self.variables.slot(variable);
+            if merged.get(slot.row as usize).is_none_or(|&(other, _)| other != variable) {
+                slot.row = merged.len() as u32;
+                merged.push((variable, slot.value));
+                incoming.extend(std::iter::repeat_n(slot.value, count));
+                if Limit::Instructions.check(incoming.len()).is_err() {
+                    break;
                 }
-                incoming[slot.row as usize * edges.count + edge as usize] = value;
             }
-            self.constructs.work += incoming.len().saturating_sub(edges.changes.len());
-            for ((_, value), row) in merged.iter_mut().zip(incoming.chunks(edges.count.max(1))) {
-                *value = self.join(row, selector);
-            }
+            incoming[slot.row as usize * count + edge as usize] = value;
+        }
+        self.constructs.work += incoming.len().saturating_sub(changes.len());
+        for ((_, value), row) in merged.iter_mut().zip(incoming.chunks_exact(count)) {
+            *value = self.join(row, selector);
         }
         (self.constructs.merged, self.constructs.incoming) = (merged, incoming);
     }
 
+    #[inline(always)]
     fn join(&mut self, incoming: &[Value], selector: Option<Value>) -> Value {
         let first = incoming[0];
         if incoming.iter().all(|&value| value == first) {
@@ -407,9 +421,14 @@ impl Builder {
     }
 
     /// A float type if any of `values` was computed as a float. It counts where users want both views.
+    #[inline(always)]
     fn natural_type(&self, values: &[Value]) -> Type {
         let ty = values[0].ty();
-        if values.iter().any(|&value| self.code[value].ty.is_float()) { ty.as_float() } else { ty }
+        if values.iter().fold(false, |any, &value| any | self.code[value].ty.is_float()) {
+            ty.as_float()
+        } else {
+            ty
+        }
     }
 
     /// Makes an alias of a loop phi that never changes.

@@ -63,22 +63,36 @@ impl Builder {
         if operands[0].is_constant() || self.as_constant(operands[1]) == Some(0) {
             return self.instruction(opcode, ty, imm, &{ operands });
         }
+        self.unfolded(opcode, ty, imm, operands)
+    }
+
+    /// The same for one that is known to have nothing to fold.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn unfolded<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        imm: u32,
+        operands: [Value; N],
+    ) -> Value {
         self.code.push(Inst::new(opcode, ty, imm, operands))
     }
 
-    /// As [`fold`](Self::fold), for an instruction whose operands are all constants.
-    #[inline(never)]
-    pub(super) fn fold_constants(&mut self, inst: Inst) -> Value {
-        self.evaluate(inst).unwrap_or_else(|| self.fold(inst))
-    }
-
-    fn evaluate(&mut self, inst: Inst) -> Option<Value> {
-        let operands = self.code.operands(&inst);
-        let first = operands.first()?;
-        let mut bits = [0; 4];
-        bits.iter_mut().zip(operands).for_each(|(bits, &operand)| *bits = self.code[operand].constant_bits());
-        let result = eval::fold(inst.opcode, inst.ty, first.ty(), inst.imm, bits.get(..operands.len())?)?;
-        Some(self.constant(inst.ty, result))
+    /// The result of an instruction, if its operands are all constants and it can be worked out exactly.
+    pub(super) fn evaluate(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        imm: u32,
+        operands: &[Value],
+    ) -> Option<Value> {
+        let (first, mut bits) = (operands.first().filter(|_| opcode.is_arithmetic())?, [0; 4]);
+        let bits = bits.get_mut(..operands.len())?;
+        for (bits, &operand) in bits.iter_mut().zip(operands) {
+            *bits = self.as_constant(operand)?;
+        }
+        let result = eval::fold(opcode, ty, first.ty(), imm, bits)?;
+        Some(self.constant(ty, result))
     }
 
     /// A simpler value for `inst`, which is otherwise left in its canonical form.
@@ -255,8 +269,8 @@ impl Builder {
         negated(b).map(|original| (a, original)).or_else(|| Some((b, negated(a)?)))
     }
 
-    #[inline]
     /// What a bit extraction gives of a constant that was inserted at the same place, as texel offsets are.
+    #[inline]
     fn inserted_constant(&mut self, extract: &Inst) -> Option<Value> {
         let [word, offset, count] = extract.args;
         let [_, field, inserted_at, inserted] = self.matches(word, Opcode::BitInsert)?;
@@ -266,6 +280,7 @@ impl Builder {
             .map(|bits| self.u32(bits as u32))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn simplify_add(&mut self, a: Value, b: Value) -> Option<Value> {
         let Some(addend) = self.as_constant(b) else {
             // NVIDIA's driver miscompiles this sum, but not the equal OR.

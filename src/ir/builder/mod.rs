@@ -1,6 +1,7 @@
 //! Builds a program in one forward sweep: types are checked, constants folded, values numbered and phis placed as
 //! the instructions arrive.
 
+mod addresses;
 mod constants;
 mod control;
 mod fold;
@@ -8,6 +9,7 @@ mod numbering;
 mod operations;
 mod variables;
 
+pub(crate) use self::addresses::Half;
 use self::constants::Constants;
 use self::control::Constructs;
 use self::numbering::Numbering;
@@ -149,57 +151,6 @@ impl Builder {
         self.code.insts.len() + self.constructs.work
     }
 
-    /// The constant of scalar type `ty` with the low bits of `bits`.
-    #[inline]
-    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        match self.constants.find_common(ty.as_integer(), bits) {
-            Some(value) => value.view(ty),
-            None if ty.as_integer() == Type::U32 => self.intern_word(bits as u32).view(ty),
-            None => self.intern(ty, bits),
-        }
-    }
-
-    #[inline(never)]
-    fn intern_word(&mut self, bits: u32) -> Value {
-        self.constants.intern(&mut self.code, Type::U32, bits.into())
-    }
-
-    #[inline(never)]
-    fn intern(&mut self, ty: Type, bits: u64) -> Value {
-        match Opcode::Constant.check(ty, &[]) {
-            Ok(()) => self.constants.intern(&mut self.code, ty.as_integer(), bits & ty.mask()).view(ty),
-            Err(error) => self.fail(error),
-        }
-    }
-
-    /// A Boolean constant.
-    #[inline]
-    pub fn bool(&mut self, value: bool) -> Value {
-        self.constant(Type::BOOL, value.into())
-    }
-
-    /// A 32-bit integer constant.
-    #[inline]
-    pub fn u32(&mut self, value: u32) -> Value {
-        self.constant(Type::U32, value.into())
-    }
-
-    /// A 64-bit integer constant.
-    pub fn u64(&mut self, value: u64) -> Value {
-        self.constant(Type::U64, value)
-    }
-
-    /// A 32-bit float constant.
-    #[inline]
-    pub fn f32(&mut self, value: f32) -> Value {
-        self.constant(Type::F32, value.to_bits().into())
-    }
-
-    /// A 64-bit float constant.
-    pub fn f64(&mut self, value: f64) -> Value {
-        self.constant(Type::F64, value.to_bits())
-    }
-
     /// The bits of `value` if it is a constant.
     #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
@@ -221,16 +172,14 @@ impl Builder {
     /// The operands of the instruction that defines `value`, if it has this opcode and that many.
     #[inline]
     pub fn matches<const N: usize>(&self, value: Value, opcode: Opcode) -> Option<[Value; N]> {
-        if self.def(value).opcode == opcode { self.operands(value).try_into().ok() } else { None }
+        let def = self.def(value);
+        if def.opcode == opcode { self.code.operand_array(def) } else { None }
     }
 
     /// What `value` stands for, if it is a loop phi that turned out never to change.
     #[inline]
-    pub(crate) fn resolve(&self, mut value: Value) -> Value {
-        while let Inst { opcode: Opcode::Alias, args: [target, ..], .. } = self.code[value] {
-            value = target.view(value.ty());
-        }
-        value
+    pub(crate) fn resolve(&self, value: Value) -> Value {
+        self.code.resolve(value)
     }
 
     /// Adds any instruction other than a constant, a phi or control flow.
@@ -263,16 +212,23 @@ impl Builder {
     /// Inlined into each opcode's method, where the check and the choice of path cost next to nothing.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn build_from(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
-        if opcode.check(ty, operands).is_err() || self.code.insts.len() == self.code.insts.capacity() {
+        let can_evaluate = opcode.is_arithmetic() && operands.iter().all(|operand| operand.is_constant());
+        if can_evaluate
+            || opcode.check(ty, operands).is_err()
+            || self.code.insts.len() == self.code.insts.capacity()
+        {
             // The copy lets the operands stay in registers on the other paths.
             return self.build_slowly(opcode, ty, imm, &Operands::from_slice(operands));
         }
+        self.append(opcode, ty, imm, operands)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn append(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
         let inst = self.code.make_from(opcode, ty, imm, operands);
         if opcode.effect() > Effect::Guarded {
             self.guarded += 1;
             self.code.push(inst)
-        } else if operands.iter().all(|operand| operand.is_constant()) {
-            self.fold_constants(inst)
         } else if fold::has_rules(opcode) {
             self.fold(inst)
         } else if matches!(opcode, Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FFma) {
@@ -285,12 +241,12 @@ impl Builder {
 
     /// What [`build_from`](Self::build_from) leaves out, so that most methods call nothing and save no registers.
     #[cold]
+    #[inline(never)]
     fn build_slowly(&mut self, opcode: Opcode, ty: Type, imm: u32, operands: &[Value]) -> Value {
         if opcode.check(ty, operands).is_err() {
             return self.build_by_components(opcode, ty, imm, operands);
         }
-        self.code.insts.reserve(1);
-        self.instruction(opcode, ty, imm, operands)
+        self.evaluate(opcode, ty, imm, operands).unwrap_or_else(|| self.append(opcode, ty, imm, operands))
     }
 
     /// Applies a scalar operation to vectors, or reports the operand that is wrong.

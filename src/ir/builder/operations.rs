@@ -2,10 +2,11 @@
 
 use super::numbering::Key;
 use super::{BuildError, Builder};
+use crate::ir::resource::intern;
 use crate::ir::signature::operand_types::{SCALAR, VECTOR};
 use crate::ir::{
-    Attribute, ConstantAddress, Image, Immediate, Inst, Opcode, Relation, Space, StorageBuffer, SystemValue,
-    Texture, TextureOperands, TextureUse, Type, TypeError, TypeSet, Value, expr,
+    Attribute, AttributeMask, ConstantAddress, Image, Immediate, Inst, Opcode, Space, StorageBuffer,
+    SystemValue, Texture, TextureOperands, TextureUse, Type, TypeError, TypeSet, Value, expr,
 };
 use crate::limits::Limit;
 
@@ -99,7 +100,12 @@ impl Builder {
 
     /// An input. `vertex` is [`Value::NONE`] except in tessellation and geometry shaders.
     pub fn load_attribute(&mut self, attribute: Attribute, vertex: Value) -> Value {
-        self.build(Opcode::LoadAttribute, attribute.ty(), attribute.pack(), [vertex])
+        self.load_attribute_word(attribute.word(), vertex)
+    }
+
+    /// The same for the attribute with this [`Attribute::word`].
+    pub(crate) fn load_attribute_word(&mut self, word: u8, vertex: Value) -> Value {
+        self.build(Opcode::LoadAttribute, AttributeMask::type_of_word(word), word.into(), [vertex])
     }
 
     /// An output that was stored before. `vertex` is [`Value::NONE`] except in control shaders.
@@ -109,8 +115,14 @@ impl Builder {
 
     /// Stores the bits of a 32-bit `value` in an output.
     pub fn store_attribute(&mut self, attribute: Attribute, value: Value) {
-        let value = if value.ty().as_integer() == Type::U32 { value.view(attribute.ty()) } else { value };
-        self.build(Opcode::StoreAttribute, Type::VOID, attribute.pack(), [value]);
+        self.store_attribute_word(attribute.word(), value);
+    }
+
+    /// The same for the attribute with this [`Attribute::word`].
+    pub(crate) fn store_attribute_word(&mut self, word: u8, value: Value) {
+        let is_word = value.ty().as_integer() == Type::U32;
+        let value = if is_word { value.view(AttributeMask::type_of_word(word)) } else { value };
+        self.build(Opcode::StoreAttribute, Type::VOID, word.into(), [value]);
     }
 
     /// A system value, with the type that [`SystemValue::ty`] gives.
@@ -119,40 +131,47 @@ impl Builder {
     }
 
     /// A word of a constant buffer, as a float.
-    #[inline]
+    #[inline(always)]
     pub fn load_constant(&mut self, address: ConstantAddress) -> Value {
-        let imm = address.pack() & !3;
-        self.find_constant_load(imm).unwrap_or_else(|| self.push_constant_load(imm))
+        let start = address.pack() & !15;
+        let row = self.find_constant_row(start).unwrap_or_else(|| self.push_constant_row(start));
+        Value::new(row + 1 + address.component() as usize, Type::F32)
     }
 
-    fn push_constant_load(&mut self, imm: u32) -> Value {
-        if usize::from(ConstantAddress::unpack(imm).slot) >= ConstantAddress::SLOTS {
-            return self.fail(BuildError::Structure("there is no constant buffer in that slot"));
+    /// Rows are numbered by address alone.
+    #[inline(always)]
+    fn find_constant_row(&self, start: u32) -> Option<usize> {
+        let is_equal = |inst: &Inst| (inst.opcode, inst.imm) == (Opcode::ConstantRow, start);
+        self.numbering.find(&self.code, Key::of(start.into()), is_equal)
+    }
+
+    /// Loads a row, and gives its index. All its words follow it, so that they need no numbering of their own.
+    #[inline(never)]
+    fn push_constant_row(&mut self, start: u32) -> usize {
+        if usize::from(ConstantAddress::unpack(start).slot) >= ConstantAddress::SLOTS {
+            self.fail(BuildError::Structure("there is no constant buffer in that slot"));
         }
         let ty = self.layout.stage.constant_type();
-        let row = self.number(Inst::new(Opcode::ConstantRow, ty.vector(4), imm & !15, []));
-        let word = Inst::new(Opcode::LoadConstant, ty, imm, [row]);
-        self.numbering.push(&mut self.code, Key::of(imm.into()), word).view(Type::F32)
+        let row = Inst::new(Opcode::ConstantRow, ty.vector(4), start, []);
+        let row = self.numbering.push(&mut self.code, Key::of(start.into()), row);
+        self.code
+            .insts
+            .extend((0..4).map(|word| Inst::new(Opcode::LoadConstant, ty, start + 4 * word, [row])));
+        row.index()
     }
 
-    /// Makes the body use the constant words that have been loaded before it, instead of loading them again.
+    /// Makes the body use the constant rows that have been loaded before it, instead of loading them again.
     pub(crate) fn share_hoisted_constants(&mut self) {
         for index in 1..self.body_end.unwrap_or_default() {
-            if let Inst { opcode: Opcode::LoadConstant, ty, imm, .. } = self.code.insts[index]
-                && let Some(hoisted) = self.find_constant_load(imm)
+            if let Inst { opcode: Opcode::ConstantRow, ty, imm, .. } = self.code.insts[index]
+                && let Some(hoisted) = self.find_constant_row(imm)
             {
-                self.code.insts[index] = Inst::new(Opcode::Alias, ty, 0, [hoisted.view(ty)]);
+                for word in 1..=4 {
+                    let shared = Value::new(hoisted + word, ty.scalar());
+                    self.code.insts[index + word] = Inst::new(Opcode::Alias, shared.ty(), 0, [shared]);
+                }
             }
         }
-    }
-
-    /// Words are numbered by address alone, which spares a second lookup for the row.
-    #[inline]
-    fn find_constant_load(&self, address: u32) -> Option<Value> {
-        let is_equal = |inst: &Inst| (inst.opcode, inst.imm) == (Opcode::LoadConstant, address);
-        self.numbering
-            .find(&self.code, Key::of(address.into()), is_equal)
-            .map(|index| Value::new(index, Type::F32))
     }
 
     /// The word of a constant buffer that holds the byte at `offset`, as a float.
@@ -180,28 +199,6 @@ impl Builder {
     pub fn as_constant_load(&self, value: Value) -> Option<ConstantAddress> {
         let def = self.def(value);
         (def.opcode == Opcode::LoadConstant).then(|| def.immediate())
-    }
-
-    /// The low and the high word of a 64-bit address plus `offset`.
-    ///
-    /// The high word is dead once the address is traced, so no time is spent on folding or numbering it.
-    pub(crate) fn displace_address(&mut self, [low, high]: [Value; 2], offset: i32) -> [Value; 2] {
-        let sign = (offset >> 31) as u32;
-        let (displacement, with_carry, without) =
-            (self.u32(offset as u32), self.u32(sign.wrapping_add(1)), self.u32(sign));
-        let low = self.iadd(low, displacement);
-        let less = Relation::LESS.pack();
-        let carries = self.code.push(Inst::new(Opcode::UCompare, Type::BOOL, less, [low, displacement]));
-        let rest = self.code.push(Inst::new(Opcode::Select, Type::U32, 0, [carries, with_carry, without]));
-        [low, self.code.push(Inst::new(Opcode::IAdd, Type::U32, 0, [high, rest]))]
-    }
-
-    /// A global address for the very next instruction, which must access it. Nothing else may use it, as it becomes
-    /// an offset in a storage buffer if it can be traced to one.
-    pub(crate) fn global_address(&mut self, low: Value, high: Value) -> Value {
-        let address = self.code.push(Inst::new(Opcode::Construct, Type::U32.vector(2), 0, [low, high]));
-        self.global_addresses.push(address);
-        address
     }
 
     /// Filters a texel of a [`texture`](Self::texture), or with `compare` the result of a depth comparison.
@@ -264,13 +261,4 @@ impl Builder {
     ) -> Value {
         self.fail(TypeError { opcode, operand, expected, found: found.ty() })
     }
-}
-
-fn intern<T: PartialEq>(table: &mut Vec<T>, entry: T) -> Result<u16, Limit> {
-    let index = table.iter().position(|other| *other == entry).unwrap_or(table.len());
-    if index == table.len() {
-        Limit::Resources.check(index + 1)?;
-        table.push(entry);
-    }
-    Ok(index as u16)
 }

@@ -11,9 +11,17 @@ use crate::ir::{Inst, Opcode, Type, TypeError, TypeSet, Value};
 pub struct Variable(pub(super) u32);
 
 impl Variable {
+    /// The first that a program declares.
+    pub(crate) const FIRST: Self = Self(0);
+
     /// The variable that was declared `count` after this one.
     pub const fn plus(self, count: u32) -> Self {
         Self(self.0 + count)
+    }
+
+    /// The inverse of [`plus`](Self::plus).
+    pub(crate) const fn distance_from(self, earlier: Self) -> usize {
+        (self.0 - earlier.0) as usize
     }
 }
 
@@ -117,18 +125,20 @@ impl Builder {
     }
 
     /// Declares `count` variables, and returns the first. [`Variable::plus`] gives the others.
+    #[inline]
     pub fn variables(&mut self, ty: Type, count: usize) -> Variable {
         let value = self.constant(ty, 0);
         let Variables { slots, scope, open_loops, .. } = &mut self.variables;
-        let first = Variable(slots.len() as u32);
-        let slot = Slot { value, scope: *scope, loops: *open_loops, row: 0 };
+        let start = slots.len();
+        slots.extend(std::iter::repeat_n(
+            Slot { value, scope: *scope, loops: *open_loops, row: 0 },
+            count.min(16),
+        ));
         // Copying runs of slots is several times faster than writing each one's fields.
-        let (start, end) = (slots.len(), slots.len() + count);
-        slots.resize(end.min(start + 8), slot);
-        while slots.len() < end {
-            slots.extend_from_within(start..slots.len().min(start + end - slots.len()));
+        while slots.len() - start < count {
+            slots.extend_from_within(start..slots.len().min(2 * start + count - slots.len()));
         }
-        first
+        Variable(start as u32)
     }
 
     /// Promises that `variable` is never assigned again, so that loops see its value instead of a phi.
@@ -137,7 +147,7 @@ impl Builder {
     }
 
     /// The value of `variable` at this point.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, variable: Variable) -> Value {
         match self.variables.slots.get(variable.0 as usize) {
             Some(slot) if slot.loops >= self.variables.open_loops => slot.value,
@@ -146,23 +156,44 @@ impl Builder {
     }
 
     /// Assigns `value`, whose bits are kept if it is of the other type of the variable's width.
-    #[inline]
     pub fn set(&mut self, variable: Variable, value: Value) {
+        let ty = self.variables.slots.get(variable.0 as usize).map_or(Type::VOID, |slot| slot.value.ty());
+        if value.ty().as_integer() == ty.as_integer() && ty != Type::VOID {
+            return self.assign(variable, value.view(ty));
+        }
+        self.get(variable);
+        let (expected, found) = (TypeSet::of(&[ty]), value.ty());
+        self.fail(TypeError { opcode: Opcode::Phi, operand: "variable", expected, found });
+    }
+
+    /// The same for a value that is known to have the variable's type.
+    #[inline(always)]
+    pub(crate) fn assign(&mut self, variable: Variable, value: Value) {
         match self.variables.slots.get_mut(variable.0 as usize) {
-            Some(slot) if slot.scope == self.variables.scope && value.has_width_of(slot.value) => {
-                slot.value = value.view(slot.value.ty());
+            Some(slot) if slot.scope == self.variables.scope => {
+                debug_assert!(slot.value.ty() == value.ty() || self.error.is_some());
+                slot.value = value;
             }
-            _ => self.set_first_in_scope(variable, value),
+            _ => self.assign_first_in_scope(variable, value),
         }
     }
 
-    fn set_first_in_scope(&mut self, variable: Variable, value: Value) {
-        let ty = self.get(variable).ty();
-        if value.ty().as_integer() == ty.as_integer() && ty != Type::VOID {
-            self.variables.assign(variable, value.view(ty));
-        } else {
-            let (expected, found) = (TypeSet::of(&[ty]), value.ty());
-            self.fail(TypeError { opcode: Opcode::Phi, operand: "variable", expected, found });
+    /// The same for a row of variables.
+    #[inline(always)]
+    pub(crate) fn assign_all<const N: usize>(&mut self, first: Variable, values: [Value; N]) {
+        let Variables { slots, scope, .. } = &mut self.variables;
+        match slots.get_mut(first.0 as usize..).and_then(<[Slot]>::first_chunk_mut::<N>) {
+            Some(slots) if slots.iter().all(|slot| slot.scope == *scope) => {
+                slots.iter_mut().zip(values).for_each(|(slot, value)| slot.value = value);
+            }
+            _ => (0..).zip(values).for_each(|(index, value)| self.assign(first.plus(index), value)),
+        }
+    }
+
+    #[inline(never)]
+    fn assign_first_in_scope(&mut self, variable: Variable, value: Value) {
+        if ![value, Value::NONE].contains(&self.get(variable)) {
+            self.variables.assign(variable, value);
         }
     }
 

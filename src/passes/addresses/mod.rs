@@ -1,6 +1,7 @@
 //! Turns guest addresses into offsets in storage buffers.
 //!
-//! An address that comes from one descriptor is bound to it after translation. Any other stays global: a host with
+//! An address that comes from one descriptor is bound to it: as it is built where that is evident, and else here.
+//! Any other stays global: a host with
 //! device addresses follows it as it is, and for the rest it is [searched for](Search) among the known descriptors.
 
 mod guards;
@@ -10,12 +11,11 @@ mod trace;
 
 use self::guards::Guards;
 use self::search::Search;
-use self::trace::{Traced, Tracer, evident_origin};
+use self::trace::{Traced, Tracer};
 use super::Unit;
 use crate::error::Result;
 use crate::guest::GuestState;
 use crate::ir::{Access, Builder, Immediate, Inst, Opcode, Space, StorageBuffer, Type, Value};
-use crate::limits::Limit;
 
 /// The pass that binds addresses, and its memory.
 #[derive(Debug, Default)]
@@ -25,46 +25,6 @@ pub struct Addresses {
     /// The addresses that take a trace, each with the words to trace.
     pending: Vec<(Value, [Value; 2])>,
     questions: Vec<Traced>,
-    bound: Vec<BoundBuffer>,
-}
-
-/// A buffer that some address is bound to.
-#[derive(Clone, Copy, Debug)]
-struct BoundBuffer {
-    buffer: StorageBuffer,
-    space: Space,
-    /// The two parts of the low word of its address: where it is bound, and where it starts in that binding.
-    base: Value,
-    skew: Value,
-}
-
-impl BoundBuffer {
-    fn new(ir: &mut Builder, buffer: StorageBuffer) -> Self {
-        let low = ir.load_constant(buffer.descriptor).view(Type::U32);
-        Self {
-            buffer,
-            space: ir.storage_buffer(buffer),
-            base: ir.storage_base(low),
-            skew: ir.storage_skew(low),
-        }
-    }
-
-    /// The instruction that gives the offset in the binding of the address with the word `low`.
-    fn offset_of(&self, ir: &mut Builder, low: Value) -> Inst {
-        let (sum, displacement) = match ir.matches(low, Opcode::IAdd) {
-            Some([sum, displacement]) if displacement.is_constant() => (sum, Some(displacement)),
-            _ => (low, None),
-        };
-        // Most addresses are the buffer's own plus an index, and its base need not be added and taken off again.
-        let is_start = |term| ir.as_constant_load(term) == Some(self.buffer.descriptor);
-        let index = match ir.matches(sum, Opcode::IAdd) {
-            Some([index, start]) if is_start(start) => index,
-            Some([start, index]) if is_start(start) => index,
-            _ => return Inst::new(Opcode::ISub, Type::U32, 0, [low, self.base]),
-        };
-        let rest = displacement.map_or(self.skew, |displacement| ir.iadd(self.skew, displacement));
-        Inst::new(Opcode::IAdd, Type::U32, 0, [index, rest])
-    }
 }
 
 impl Addresses {
@@ -74,12 +34,11 @@ impl Addresses {
             return;
         }
         self.pending.clear();
-        self.bound.clear();
         for position in 0..ir.global_addresses.len() {
             let address = ir.global_addresses[position];
             let [low, high, _] = ir.code[address].args;
-            match evident_origin(ir, [low, high]) {
-                Some(buffer) => self.bind_to(ir, address, buffer),
+            match ir.evident_origin([low, high]) {
+                Some(buffer) => bind_to(ir, address, buffer),
                 None => self.pending.push((address, [low, high])),
             }
         }
@@ -99,7 +58,7 @@ impl Addresses {
         let mut needs_search = false;
         for position in 0..self.pending.len() {
             match self.tracer.only_origin(self.questions[position]) {
-                Some(buffer) => self.bind_to(ir, self.pending[position].0, buffer),
+                Some(buffer) => bind_to(ir, self.pending[position].0, buffer),
                 None => needs_search = true,
             }
         }
@@ -111,26 +70,17 @@ impl Addresses {
             ir.layout.descriptor_count = count.min(ir.layout.descriptor_count.into()) as u8;
         }
     }
+}
 
-    /// Turns `address` into an offset in `buffer`, and its access into one of that buffer.
-    fn bind_to(&mut self, ir: &mut Builder, address: Value, buffer: StorageBuffer) {
-        let known = self.bound.iter().find(|bound| bound.buffer == buffer).copied();
-        let bound = known.unwrap_or_else(|| {
-            let entry = BoundBuffer::new(ir, buffer);
-            // Past the limit the builder has failed, and the list must stay short.
-            self.bound.extend(Limit::Resources.check(self.bound.len()).map(|()| entry));
-            entry
-        });
-        let computed = bound.offset_of(ir, ir.code[address].args[0]);
-        let [offset, access, ..] = &mut ir.code.insts[address.index()..] else { return };
-        // An access that can't be reached is gone.
-        if let Some(operand) =
-            address_operand(access.opcode).filter(|&operand| access.args[operand] == address)
-        {
-            *offset = computed;
-            access.args[operand] = address.view(Type::U32);
-            access.imm = Access { space: bound.space, ..access.immediate() }.pack();
-        }
+/// Turns `address` into an offset in `buffer`, and its access into one of that buffer.
+fn bind_to(ir: &mut Builder, address: Value, buffer: StorageBuffer) {
+    let (space, computed) = (ir.storage_buffer(buffer), ir.offset_in(buffer, ir.code[address].args[0]));
+    let [offset, access, ..] = &mut ir.code.insts[address.index()..] else { return };
+    // An access that can't be reached is gone.
+    if let Some(operand) = address_operand(access.opcode).filter(|&operand| access.args[operand] == address) {
+        *offset = computed;
+        access.args[operand] = address.view(Type::U32);
+        access.imm = Access { space, ..access.immediate() }.pack();
     }
 }
 
@@ -140,12 +90,6 @@ pub fn search(unit: &mut Unit) -> Result<()> {
     let result = unit.rewrite(Search::new(unit.program(), &mut tracer));
     unit.passes.addresses.tracer = tracer;
     result
-}
-
-/// The low word of the address at which the renderer binds `buffer`.
-fn bound_base(ir: &mut Builder, buffer: StorageBuffer) -> Value {
-    let low = ir.load_constant(buffer.descriptor).view(Type::U32);
-    ir.storage_base(low)
 }
 
 /// Which operand of an access to memory is its address.

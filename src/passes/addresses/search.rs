@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::trace::without_offsets;
-use super::{Tracer, bound_base, global_operand};
+use super::{Tracer, global_operand};
 use crate::error::{Error, Result};
 use crate::ir::{
     Access, Builder, Code, ConstantAddress, Immediate, Opcode, Program, StorageBuffer, Type, Value, expr,
@@ -84,7 +83,7 @@ impl Rewrite for Search<'_> {
         let mut operands = SmallVec::<[Value; 3]>::from_slice(old.operands);
         for &buffer in candidates {
             expr!(ir, begin_if(equal(choice, u32({ buffer.descriptor.pack() }))));
-            operands[position] = expr!(ir, isub({ address[0] }, { bound_base(ir, buffer) }));
+            operands[position] = expr!(ir, isub({ address[0] }, bound_base(buffer)));
             let access = Access { space: ir.storage_buffer(buffer), ..old.inst.immediate() };
             let value = ir.instruction(old.inst.opcode, ty, access.pack(), &operands);
             result.set(ir, value);
@@ -97,10 +96,10 @@ impl Rewrite for Search<'_> {
 
 /// The packed place of the descriptor that an address has its `high` word from, where the program itself picks it.
 fn evident_choice(ir: &mut Builder, high: Value) -> Option<Value> {
-    let pointer = without_offsets(ir, high);
+    let pointer = ir.without_offsets(high);
     if let Some([condition, a, b]) = ir.matches(pointer, Opcode::Select) {
         let [a, b] =
-            [a, b].map(|arm| ir.as_constant_load(without_offsets(ir, arm)).map(|word| word.pack() ^ 4));
+            [a, b].map(|arm| ir.as_constant_load(ir.without_offsets(arm)).map(|word| word.pack() ^ 4));
         let (a, b) = (a?, b?);
         return Some(expr!(ir, select(condition, u32(a), u32(b))));
     }

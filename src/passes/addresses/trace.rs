@@ -1,7 +1,6 @@
 //! Finds the descriptors that global addresses come from.
 //!
-//! An address is a descriptor's address plus offsets. Its high word tells best which one, since little else is added
-//! to it. The trace follows that word backward into a graph of *sums*, where one term is the pointer, and *choices*,
+//! The trace follows the [telling word](Builder::telling_word) of an address backward into a graph of *sums*, where one term is the pointer, and *choices*,
 //! where each arm may be. Then it pushes the constant words at the leaves forward to the addresses.
 
 use std::ops::Range;
@@ -9,7 +8,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::spills::{Slot, Spill, Spills};
-use crate::ir::{Builder, Code, ConstantAddress, Inst, Layout, Opcode, StorageBuffer, Value};
+use crate::ir::{Builder, Code, ConstantAddress, Half, Inst, Layout, Opcode, StorageBuffer, Value};
 
 /// How sure it is that a word comes from a descriptor. A sum is as sure as its best term, and a choice as its worst arm.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -37,52 +36,6 @@ impl Holder {
     fn result(value: Value, word: u8) -> Self {
         Self::Result { index: value.index() as u32, word }
     }
-}
-
-/// Which word of an address is traced. The low one is, where the high one is a constant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-enum Half {
-    Low,
-    High,
-}
-
-impl Half {
-    /// The descriptor that has this half of its address at `word`, if one can.
-    fn descriptor_at(self, word: ConstantAddress) -> Option<ConstantAddress> {
-        (word.offset % 8 == 4 * self as u16).then_some(ConstantAddress { offset: word.offset & !7, ..word })
-    }
-}
-
-fn telling_word(ir: &Builder, [low, high]: [Value; 2]) -> (Value, Half) {
-    if ir.resolve(high).is_constant() { (low, Half::Low) } else { (high, Half::High) }
-}
-
-/// The most additions that [`without_offsets`] looks through.
-const MOST_TERMS: usize = 6;
-
-/// A word of an address, without the shifted indices and the carries that were added to it.
-#[inline]
-pub fn without_offsets(ir: &Builder, mut word: Value) -> Value {
-    let is_offset = |term: Value| match ir.def(term) {
-        Inst { opcode: Opcode::Select, args: [_, a, b], .. } => a.is_constant() && b.is_constant(),
-        Inst { opcode, .. } => matches!(opcode, Opcode::Constant | Opcode::Shl | Opcode::UShr | Opcode::SShr),
-    };
-    for _ in 0..MOST_TERMS {
-        word = ir.resolve(word);
-        word = match *ir.def(word) {
-            Inst { opcode: Opcode::IAdd, args: [pointer, term, _], .. } if is_offset(term) => pointer,
-            Inst { opcode: Opcode::IAdd, args: [term, pointer, _], .. } if is_offset(term) => pointer,
-            _ => break,
-        };
-    }
-    word
-}
-
-/// What a [`Tracer`] would find for the usual address, at a fraction of the cost.
-pub fn evident_origin(ir: &Builder, words: [Value; 2]) -> Option<StorageBuffer> {
-    let (word, half) = telling_word(ir, words);
-    let descriptor = half.descriptor_at(ir.as_constant_load(without_offsets(ir, word))?)?;
-    Some(StorageBuffer { descriptor })
 }
 
 /// An address that the trace was asked about.
@@ -134,7 +87,7 @@ impl Tracer {
 
     /// Asks about the address with these words. [`solve`](Self::solve) works out the answer.
     pub fn ask(&mut self, ir: &Builder, words: [Value; 2]) -> Traced {
-        let (word, half) = telling_word(ir, words);
+        let (word, half) = ir.telling_word(words);
         Traced(self.node(Holder::result(word, 0), half))
     }
 

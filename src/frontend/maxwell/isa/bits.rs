@@ -75,6 +75,12 @@ impl Bits {
         if self.signed_width == 0 { 32 } else { self.signed_width.into() }
     }
 
+    /// The bits of the word that the field lies in.
+    pub const fn covered(&self) -> u64 {
+        let [a, b, c] = &self.pieces;
+        mask(a.width) << a.position | mask(b.width) << b.position | mask(c.width) << c.position
+    }
+
     /// The field's value in `word`.
     #[inline(always)]
     pub const fn read(&self, word: u64) -> u64 {

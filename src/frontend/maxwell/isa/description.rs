@@ -7,6 +7,7 @@
 //!     ftz: bool = bit(44), I32 => bit(55);           a field, and where some forms have it instead
 //!     b: Operand = REG_B, (bit 28) => IMM16;         a field whose layout one bit of the word picks
 //!     @reserved "name" if |view| ...;                a reserved combination of fields
+//!     @rare ftz saturate;                            fields whose bits are nearly always clear
 //! }
 //! ```
 //!
@@ -168,6 +169,7 @@ macro_rules! instructions {
                 $(, (bit $selector:literal) => $selected_layout:expr)?;
             )*
             $(@reserved $combination:literal if |$view:ident| $is_reserved:expr;)*
+            $(@rare $($rare:ident)*;)?
         }
     )*) => {$(
         #[doc = concat!("`", $mnemonic, "`:")]
@@ -185,6 +187,18 @@ macro_rules! instructions {
 
             #[allow(dead_code)]
             struct Raw(u64, u8);
+
+            #[allow(dead_code)]
+            struct Layouts;
+
+            impl Layouts {$(
+                const fn $field(_form: u8) -> Bits {
+                    $(if $(_form == FormIndex::$other_form as u8)||+ {
+                        return $other_layout;
+                    })*
+                    $layout
+                }
+            )*}
 
             impl Raw {$(
                 #[inline(always)]
@@ -207,12 +221,7 @@ macro_rules! instructions {
                     fields: &[$(Field {
                         name: stringify!($field),
                         kind: <$type>::KIND,
-                        layout: |_form| {
-                            $(if $(_form == FormIndex::$other_form as u8)||+ {
-                                return $other_layout;
-                            })*
-                            $layout
-                        },
+                        layout: Layouts::$field,
                         alternative: &[$(($selector, $selected_layout))?],
                     }),*],
                 };
@@ -233,9 +242,22 @@ macro_rules! instructions {
                 }
 
                 $(
+                    /// The same view, if it has the form with this index and none of its rare bits. Where the result
+                    /// is used, the compiler knows all that.
+                    #[inline(always)]
+                    pub(crate) fn if_usual<const FORM: u8>(self) -> Option<Self> {
+                        let (exists, rare) = const {
+                            ((FORM as usize) < Self::DESCRIPTION.forms.len(), 0 $(| Layouts::$rare(FORM).covered())*)
+                        };
+                        (exists && self.form == FORM && self.word & rare == 0)
+                            .then_some(Self { word: self.word & !rare, form: FORM })
+                    }
+                )?
+
+                $(
                     #[doc = concat!("The `", stringify!($field), "` field.")]
                     $(#[$field_doc])*
-                    #[inline]
+                    #[inline(always)]
                     pub fn $field(self) -> $type {
                         <$type>::from_raw(Raw(self.word, self.form).$field())
                     }

@@ -21,11 +21,17 @@ pub(super) enum Word {
 }
 
 /// The attribute with this number, if there is one.
-pub(super) fn attribute_at(word: u32) -> Option<Attribute> {
+fn attribute_at(word: u32) -> Option<Attribute> {
     Attribute::from_word(word.try_into().ok()?)
 }
 
+/// Whether a map of the header has an attribute with this number.
+fn declares(map: AttributeMask, word: u32) -> bool {
+    attribute_at(word).is_some_and(|attribute| map.contains(attribute))
+}
+
 impl Translator<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn ald(&mut self, ald: Ald) -> Result<()> {
         let stage = self.stage();
         if stage >= Stage::Fragment {
@@ -46,6 +52,7 @@ impl Translator<'_> {
         Ok(())
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn ast(&mut self, ast: Ast) -> Result<()> {
         if self.stage() >= Stage::Fragment {
             return Err(self.unsupported("AST in a stage without vertices"));
@@ -148,15 +155,8 @@ impl Translator<'_> {
     /// Lets indexed loads reach the inputs that the header declares.
     pub(super) fn declare_indexed_inputs(&mut self) {
         if self.ir.layout().inputs.is_empty() {
-            let mut inputs = self.header.inputs() & AttributeMask::OF_VERTEX;
-            match self.stage() {
-                Stage::Vertex => {
-                    inputs = inputs.iter().filter(|input| input.is_input_of(Stage::Vertex)).collect()
-                }
-                Stage::Fragment => inputs.remove(Attribute::PointSize),
-                _ => {}
-            }
-            self.ir.layout_mut().inputs = inputs;
+            let loadable = AttributeMask::OF_VERTEX & *AttributeMask::inputs_of(self.stage());
+            self.ir.layout_mut().inputs = self.header.inputs() & loadable;
         }
     }
 
@@ -175,8 +175,8 @@ impl Translator<'_> {
     }
 
     /// What a load gives of an attribute that hosts don't offer to this stage: 0, unless the guest passes it.
-    pub(super) fn absent_input(&mut self, attribute: Option<Attribute>) -> Result<Value> {
-        if attribute.is_some_and(|attribute| self.header.inputs().contains(attribute)) {
+    pub(super) fn absent_input(&mut self, word: u32) -> Result<Value> {
+        if declares(self.header.inputs(), word) {
             return Err(self.unsupported("an input that hosts don't give to this stage"));
         }
         Ok(self.ir.f32(0.0))
@@ -184,12 +184,11 @@ impl Translator<'_> {
 
     fn load_input_word(&mut self, word: Word, vertex: Value) -> Result<Value> {
         match word {
-            Word::Known(word) => match attribute_at(word) {
-                Some(attribute) if attribute.is_input_of(self.stage()) => Ok(self
-                    .ir
-                    .load_attribute(attribute, if attribute.is_of_vertex() { vertex } else { Value::NONE })),
-                attribute => self.absent_input(attribute),
-            },
+            Word::Known(word) if AttributeMask::inputs_of(self.stage()).contains_word(word) => {
+                let vertex = if AttributeMask::OF_VERTEX.contains_word(word) { vertex } else { Value::NONE };
+                Ok(self.ir.load_attribute_word(word as u8, vertex))
+            }
+            Word::Known(word) => self.absent_input(word),
             Word::Computed(word) => {
                 self.declare_indexed_inputs();
                 Ok(self.ir.load_attribute_indexed(word, vertex))
@@ -218,16 +217,14 @@ impl Translator<'_> {
 
     fn store_output_word(&mut self, word: Word, value: Value) -> Result<()> {
         match word {
-            Word::Known(word) => match attribute_at(word) {
-                Some(attribute) if attribute.is_output_of(self.stage()) => {
-                    self.ir.store_attribute(attribute, value)
-                }
-                Some(attribute) if self.header.outputs().contains(attribute) => {
-                    return Err(self.unsupported("an output that hosts don't take from this stage"));
-                }
-                // The guest drops what its header does not declare.
-                _ => {}
-            },
+            Word::Known(word) if AttributeMask::outputs_of(self.stage()).contains_word(word) => {
+                self.ir.store_attribute_word(word as u8, value);
+            }
+            Word::Known(word) if declares(self.header.outputs(), word) => {
+                return Err(self.unsupported("an output that hosts don't take from this stage"));
+            }
+            // The guest drops what its header does not declare.
+            Word::Known(_) => {}
             Word::Computed(word) => {
                 self.declare_indexed_outputs();
                 self.ir.store_attribute_indexed(word, value);

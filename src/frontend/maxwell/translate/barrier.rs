@@ -1,6 +1,7 @@
 //! Barriers, their reductions, and fences.
 
 use super::Translator;
+use super::state::REDUCTION;
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     B2r, Bar, BarrierOp, BarrierReduction, BarrierState, Membar, MemoryScope,
@@ -30,7 +31,7 @@ impl Translator<'_> {
         if b2r.state() != BarrierState::Result {
             return Err(self.unsupported("reading the state of a barrier"));
         }
-        let result = self.ir.get(self.registers.reduction);
+        let result = self.ir.get(REDUCTION);
         let holds = self.ir.is_nonzero(result);
         self.set_reg(b2r.dest(), result);
         self.set_pred(b2r.dest_pred(), holds);
@@ -65,7 +66,7 @@ impl Translator<'_> {
             BarrierReduction::Any => expr!(self.ir, umin({ self.count_in_group(holds) }, 1)),
             BarrierReduction::Count | BarrierReduction::Unused => self.count_in_group(holds),
         };
-        self.ir.set(self.registers.reduction, result);
+        self.ir.set(REDUCTION, result);
     }
 
     /// Waits for the group, and counts its threads for which `condition` holds in a word after the guest's memory.

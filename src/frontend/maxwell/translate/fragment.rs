@@ -4,13 +4,15 @@
 //! second itself. The host hands over `value`, so `IPA` multiplies it by `1 / w` again, and the pair cancels.
 
 use super::Translator;
-use super::attribute::{Word, attribute_at};
+use super::attribute::Word;
+use crate::bits::ones;
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     ConditionCode, Ipa, IpaLocation, IpaOp, Kil, PixelQuery, Pixld, Pred, Reg,
 };
 use crate::ir::{
-    Attribute, AttributeMask, Inst, Interpolation, Opcode, Relation, Stage, SystemValue, Type, Value,
+    Attribute, AttributeMask, Immediate, Inst, Interpolation, Opcode, Relation, Stage, SystemValue, Type,
+    Value, expr,
 };
 
 const INVERSE_W: Attribute = Attribute::Position(3);
@@ -40,6 +42,7 @@ enum Location {
 }
 
 impl Translator<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn ipa(&mut self, ipa: Ipa) -> Result<()> {
         self.require_fragment("IPA outside a fragment program")?;
         if ipa.pred() != Pred::TRUE {
@@ -51,7 +54,7 @@ impl Translator<'_> {
             false => Word::Known(ipa.offset() / 4),
         };
         let (input, interpolation) = match word {
-            Word::Known(word) => self.fragment_input(attribute_at(word), ipa.op(), location)?,
+            Word::Known(word) => self.fragment_input(word, ipa.op(), location)?,
             Word::Computed(word) => self.indexed_fragment_input(word, ipa.op(), location)?,
         };
         let is_divided = interpolation == Interpolation::Perspective && ipa.op() != IpaOp::Constant;
@@ -125,13 +128,14 @@ impl Translator<'_> {
     /// Stores the registers from `R0` up: four for each target with any component, then sample mask and depth.
     pub(super) fn store_fragment_outputs(&mut self) {
         let (mask, mut next) = (self.header.color_mask(), Reg(0));
-        for target in (0..8).filter(|target| mask >> (4 * target) & 0xf != 0) {
-            for slot in (4 * target..4 * target + 4).filter(|slot| mask >> slot & 1 != 0) {
-                let value = self.freg(next.offset(slot as u8 % 4));
-                self.ir.store_color(slot, value);
-            }
-            next = next.offset(4);
+        let mut last_target = mask.trailing_zeros() / 4;
+        for slot in ones(mask).map(u32::from) {
+            next = next.offset(if slot / 4 == last_target { 0 } else { 4 });
+            last_target = slot / 4;
+            let value = self.freg(next.offset(slot as u8 % 4));
+            self.ir.store_color(slot, value);
         }
+        next = next.offset(if mask == 0 { 0 } else { 4 });
         if self.header.writes_sample_mask() {
             let mask = self.reg(next);
             self.ir.store_sample_mask(mask);
@@ -225,35 +229,35 @@ impl Translator<'_> {
     }
 
     /// An input as the host gives it, and how that interpolates it.
-    fn fragment_input(
-        &mut self,
-        attribute: Option<Attribute>,
-        op: IpaOp,
-        location: Location,
-    ) -> Result<(Value, Interpolation)> {
-        let Some(attribute) = attribute.filter(|attribute| attribute.is_input_of(Stage::Fragment)) else {
-            return Ok((self.absent_input(attribute)?, Interpolation::Flat));
-        };
-        let interpolation = self.declare_interpolation(attribute, op)?;
-        let is_varying = matches!(attribute, Attribute::Generic(..)) || attribute.is_legacy();
+    #[inline]
+    fn fragment_input(&mut self, word: u32, op: IpaOp, location: Location) -> Result<(Value, Interpolation)> {
+        if !AttributeMask::inputs_of(Stage::Fragment).contains_word(word) {
+            return Ok((self.absent_input(word)?, Interpolation::Flat));
+        }
+        let interpolation = self.declare_interpolation(word, op)?;
         let value = match location {
-            Location::Offset(offset) if matches!(attribute, Attribute::Position(0 | 1)) => {
-                let center = self.ir.load_attribute(attribute, Value::NONE);
-                let sixteenths =
-                    self.ir.signed_to_float(Type::F32, offset[usize::from(attribute.word() % 4)]);
-                let sixteenth = self.ir.f32(1.0 / 16.0);
-                self.ir.ffma(sixteenths, sixteenth, center)
-            }
-            // The centre's `1 / w` serves anywhere in the pixel, since it only cancels itself.
-            _ if !is_varying || interpolation == Interpolation::Flat => {
-                self.ir.load_attribute(attribute, Value::NONE)
-            }
-            Location::Center => self.ir.load_attribute(attribute, Value::NONE),
-            Location::Centroid => self.ir.interpolate_at_centroid(attribute),
-            Location::Sample(sample) => self.ir.interpolate_at_sample(attribute, sample),
-            Location::Offset([x, y]) => self.ir.interpolate_at_offset(attribute, x, y),
+            Location::Center => self.ir.load_attribute_word(word as u8, Value::NONE),
+            _ => self.input_at(Attribute::unpack(word), interpolation, location),
         };
         Ok((value.view(Type::F32), interpolation))
+    }
+
+    fn input_at(&mut self, attribute: Attribute, interpolation: Interpolation, location: Location) -> Value {
+        let varies = is_interpolated(attribute.word().into()) && interpolation != Interpolation::Flat;
+        match location {
+            Location::Offset(offset) if matches!(attribute, Attribute::Position(0 | 1)) => {
+                let (center, sixteenths) = (
+                    self.ir.load_attribute(attribute, Value::NONE),
+                    offset[usize::from(attribute.word() % 4)],
+                );
+                expr!(self.ir, ffma(signed_to_float({ Type::F32 }, sixteenths), f32({ 1.0 / 16.0 }), center))
+            }
+            Location::Centroid if varies => self.ir.interpolate_at_centroid(attribute),
+            Location::Sample(sample) if varies => self.ir.interpolate_at_sample(attribute, sample),
+            Location::Offset([x, y]) if varies => self.ir.interpolate_at_offset(attribute, x, y),
+            // The centre's `1 / w` serves anywhere in the pixel, since it only cancels itself.
+            _ => self.ir.load_attribute(attribute, Value::NONE),
+        }
     }
 
     /// The elements of an array share one interpolation, which the instruction's form shows.
@@ -281,7 +285,7 @@ impl Translator<'_> {
         self.declare_indexed_inputs();
         let mut modes = [false; 2];
         for attribute in (self.ir.layout().inputs - AttributeMask::POSITION).iter() {
-            let interpolation = self.declare_interpolation(attribute, IpaOp::Multiply)?;
+            let interpolation = self.declare_interpolation(attribute.word().into(), IpaOp::Multiply)?;
             modes[0] |= interpolation == Interpolation::Linear;
             modes[1] |= interpolation == Interpolation::Perspective;
         }
@@ -294,7 +298,7 @@ impl Translator<'_> {
         let (inputs, mut chosen) = (self.ir.layout().inputs, self.ir.f32(0.0));
         let candidates = self.ir.code.low_bits(word);
         for attribute in inputs.iter().filter(|attribute| candidates.allow(attribute.word().into())) {
-            let (mut value, interpolation) = self.fragment_input(Some(attribute), op, location)?;
+            let (mut value, interpolation) = self.fragment_input(attribute.word().into(), op, location)?;
             if divides && interpolation == Interpolation::Perspective {
                 let inverse_w = self.ir.load_attribute(INVERSE_W, Value::NONE);
                 value = self.ir.fmul(value, inverse_w);
@@ -307,27 +311,33 @@ impl Translator<'_> {
     }
 
     /// Puts an input's interpolation in the layout. Where the header names none, `op` shows what was meant.
-    fn declare_interpolation(&mut self, attribute: Attribute, op: IpaOp) -> Result<Interpolation> {
-        if !matches!(attribute, Attribute::Generic(..)) && !attribute.is_legacy() {
-            let is_corrected = matches!(attribute, Attribute::ClipDistance(_)) && op == IpaOp::Multiply;
+    #[inline]
+    fn declare_interpolation(&mut self, word: u32, op: IpaOp) -> Result<Interpolation> {
+        if !is_interpolated(word) {
+            let is_corrected = AttributeMask::CLIP_DISTANCES.contains_word(word) && op == IpaOp::Multiply;
             return Ok(if is_corrected { Interpolation::Perspective } else { Interpolation::Linear });
         }
-        let vector = 1 << (attribute.word() / 4);
+        let vector = word as usize / 4;
         let earlier =
-            (self.fragment.declared & vector != 0).then(|| self.ir.layout().interpolation_of(attribute));
-        let interpolation =
-            self.header.interpolation(u32::from(attribute.word()) * 4).or(earlier).unwrap_or(match op {
-                IpaOp::Pass => Interpolation::Linear,
-                IpaOp::Constant => Interpolation::Flat,
-                IpaOp::Multiply | IpaOp::ShadeControl => Interpolation::Perspective,
-            });
+            (self.fragment.declared >> vector & 1 != 0).then(|| self.ir.layout().interpolation[vector]);
+        let interpolation = self.header.interpolation(word * 4).or(earlier).unwrap_or(match op {
+            IpaOp::Pass => Interpolation::Linear,
+            IpaOp::Constant => Interpolation::Flat,
+            IpaOp::Multiply | IpaOp::ShadeControl => Interpolation::Perspective,
+        });
         if earlier.is_some_and(|earlier| earlier != interpolation) {
             return Err(
                 self.unsupported("a vector of inputs whose components are interpolated in different ways")
             );
         }
-        self.fragment.declared |= vector;
-        self.ir.layout_mut().set_interpolation(attribute, interpolation);
+        self.fragment.declared |= 1 << vector;
+        self.ir.layout_mut().interpolation[vector] = interpolation;
         Ok(interpolation)
     }
+}
+
+/// Whether the header can say how the attribute with this number is interpolated.
+#[inline]
+fn is_interpolated(word: u32) -> bool {
+    AttributeMask::GENERICS.contains_word(word) || AttributeMask::LEGACY.contains_word(word)
 }

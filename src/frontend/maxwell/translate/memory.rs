@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     AccessSize, Ld, Ldg, Ldl, Lds, LoadCache, Pred, Reg, St, Stg, Stl, StoreCache, Sts,
 };
-use crate::ir::{Access, Builder, ConstantAddress, Space, Stage, Type, Value, Width, expr};
+use crate::ir::{Access, Builder, ConstantAddress, Region, Space, Stage, Type, Value, Width, expr};
 
 /// Where generic addresses show shared memory.
 pub(super) const SHARED_WINDOW: u32 = 0x100_0000;
@@ -29,6 +29,14 @@ enum Address {
     Plain(Value),
     /// The words of a global address that is to be traced to its buffer.
     Traced([Value; 2]),
+}
+
+/// A global address, and where in a storage buffer it lies.
+#[derive(Clone, Copy)]
+pub(super) struct Located {
+    words: [Value; 2],
+    place: (Space, Value),
+    region: Region,
 }
 
 impl Place {
@@ -129,8 +137,29 @@ impl Translator<'_> {
     }
 
     pub(super) fn global_place(&mut self, base: Reg, offset: i32, wide: bool) -> Place {
-        let words = self.address_words(base, offset, wide);
-        self.global(Address::Traced(words))
+        let words = self.address_registers(base, wide);
+        match self.locate(words) {
+            Some((space, start)) => Place {
+                access: Access::new(space),
+                address: Address::Plain(displace(self.ir, start, offset)),
+            },
+            None => {
+                let words = self.address_words(base, offset, wide);
+                self.global(Address::Traced(words))
+            }
+        }
+    }
+
+    /// As [`Builder::locate`]. One address often serves a row of accesses, so the last is remembered.
+    #[inline]
+    fn locate(&mut self, words: [Value; 2]) -> Option<(Space, Value)> {
+        if let Some(last) = self.located.filter(|last| last.words == words && self.ir.is_open(last.region)) {
+            return Some(last.place);
+        }
+        self.declare_descriptor_table();
+        let place = self.ir.locate(words)?;
+        self.located = Some(Located { words, place, region: self.ir.region() });
+        Some(place)
     }
 
     pub(super) fn shared_place(&mut self, base: Reg, offset: i32, bytes: u32) -> Result<Place> {
@@ -153,26 +182,37 @@ impl Translator<'_> {
     }
 
     fn global(&mut self, address: Address) -> Place {
+        self.declare_descriptor_table();
+        Place { access: Access::new(Space::Global), address }
+    }
+
+    #[inline]
+    fn declare_descriptor_table(&mut self) {
         if self.ir.layout().descriptor_table.is_none() {
             let is_nvn = self.handle_slot() == NVN_HANDLE_SLOT;
             let layout = self.ir.layout_mut();
             layout.descriptor_table = Some(descriptor_table(layout.stage, is_nvn));
         }
-        Place { access: Access::new(Space::Global), address }
     }
 
     fn displaced(&mut self, base: Reg, offset: i32) -> Value {
         let base = self.reg(base);
-        if offset == 0 { base } else { expr!(self.ir, iadd(base, u32({ offset as u32 }))) }
+        displace(self.ir, base, offset)
+    }
+
+    #[inline]
+    fn address_registers(&mut self, base: Reg, wide: bool) -> [Value; 2] {
+        [self.reg(base), self.reg(if wide { base.offset(1) } else { Reg::ZERO })]
     }
 
     /// The low and the high word of `base + offset`.
     fn address_words(&mut self, base: Reg, offset: i32, wide: bool) -> [Value; 2] {
-        if !wide {
-            return [self.displaced(base, offset), self.reg(Reg::ZERO)];
+        let words @ [low, high] = self.address_registers(base, wide);
+        if wide && offset != 0 {
+            self.ir.displace_address(words, offset)
+        } else {
+            [displace(self.ir, low, offset), high]
         }
-        let words = [self.reg(base), self.reg(base.offset(1))];
-        if offset == 0 { words } else { self.ir.displace_address(words, offset) }
     }
 
     /// Builds `access` for each kind of memory that a generic address can name, behind a test of the address.
@@ -209,6 +249,7 @@ impl Translator<'_> {
         windows.for_each(|_| self.ir.end_if());
     }
 
+    #[inline]
     fn load(&mut self, place: Place, size: AccessSize, dest: Reg) {
         let ty = Type::U32.vector(size.words().into());
         let address = place.address(self.ir);
@@ -226,6 +267,7 @@ impl Translator<'_> {
         }
     }
 
+    #[inline]
     fn store(&mut self, place: Place, size: AccessSize, source: Reg) {
         let mut value = self.reg(source);
         if size.words() > 1 {
@@ -236,6 +278,11 @@ impl Translator<'_> {
         let address = place.address(self.ir);
         self.ir.store(place.access_of(size), address, value);
     }
+}
+
+#[inline]
+fn displace(ir: &mut Builder, address: Value, offset: i32) -> Value {
+    if offset == 0 { address } else { expr!(ir, iadd(address, u32({ offset as u32 }))) }
 }
 
 /// Where the guest's API keeps the descriptors of a stage's storage buffers.

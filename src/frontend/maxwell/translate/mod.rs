@@ -5,21 +5,24 @@ mod atomic;
 mod attribute;
 mod barrier;
 mod constant;
+mod forms;
 mod fragment;
 mod gradient;
 mod handle;
 mod memory;
 mod operands;
 mod revisit;
+pub(super) mod state;
 mod surface;
 mod system;
 mod texture;
 mod warp;
 
 pub(super) use self::arithmetic::DenormalModes;
+use self::forms::by_form;
 use self::fragment::FragmentState;
 use self::gradient::Gradients;
-use self::operands::Registers;
+use self::memory::Located;
 use self::revisit::Revisits;
 use super::header::Header;
 use super::isa::Instruction;
@@ -35,7 +38,6 @@ pub(super) struct Translator<'a> {
     header: Header,
     /// The address of the current instruction.
     pub address: u32,
-    registers: Registers,
     arithmetic: arithmetic::State,
     /// The first instruction to name a constant buffer that does not exist.
     bad_slot: Option<u32>,
@@ -46,6 +48,7 @@ pub(super) struct Translator<'a> {
     fragment: FragmentState,
     gradients: Gradients,
     revisits: Revisits,
+    located: Option<Located>,
     /// The word of shared memory that barriers count in, once one does.
     reduction_counter: Option<u32>,
 }
@@ -60,15 +63,13 @@ impl<'a> Translator<'a> {
         denormals: DenormalModes,
     ) -> Self {
         ir.reset(layout);
-        let registers = Registers::declare(ir);
-        let arithmetic = arithmetic::State::declare(ir, denormals);
+        state::declare(ir);
         Self {
             ir,
             guest,
             header,
             address: 0,
-            registers,
-            arithmetic,
+            arithmetic: arithmetic::State::new(denormals),
             bad_slot: None,
             reduction_counter: None,
             handle_slot: None,
@@ -76,6 +77,7 @@ impl<'a> Translator<'a> {
             fragment: FragmentState::default(),
             gradients: Gradients::default(),
             revisits: Revisits::default(),
+            located: None,
         }
     }
 
@@ -99,55 +101,57 @@ impl<'a> Translator<'a> {
     pub fn instruction(&mut self, instruction: Instruction) -> Result<()> {
         match instruction {
             // Attributes, system registers and geometry
-            Instruction::Ald(i) => self.ald(i),
-            Instruction::Ast(i) => self.ast(i),
-            Instruction::Al2p(i) => self.al2p(i),
-            Instruction::Isberd(i) => self.isberd(i),
-            Instruction::Out(i) => self.out(i),
-            Instruction::Ipa(i) => self.ipa(i),
-            Instruction::Pixld(i) => self.pixld(i),
-            Instruction::Kil(i) => self.kil(i),
-            Instruction::S2r(i) => self.read_system_register(i.dest(), i.register()),
-            Instruction::Cs2r(i) => self.read_system_register(i.dest(), i.register()),
+            Instruction::Ald(i) => by_form!(self.ald(i))?,
+            Instruction::Ast(i) => by_form!(self.ast(i))?,
+            Instruction::Al2p(i) => self.al2p(i)?,
+            Instruction::Isberd(i) => self.isberd(i)?,
+            Instruction::Out(i) => self.out(i)?,
+            Instruction::Ipa(i) => by_form!(self.ipa(i))?,
+            Instruction::Pixld(i) => self.pixld(i)?,
+            Instruction::Kil(i) => self.kil(i)?,
+            Instruction::S2r(i) => self.read_system_register(i.dest(), i.register())?,
+            Instruction::Cs2r(i) => self.read_system_register(i.dest(), i.register())?,
 
             // Textures and surfaces
-            Instruction::Tex(i) => self.tex(i),
-            Instruction::Texs(i) => self.texs(i),
-            Instruction::Tld(i) => self.tld(i),
-            Instruction::Tlds(i) => self.tlds(i),
-            Instruction::Tld4(i) => self.tld4(i),
-            Instruction::Tld4s(i) => self.tld4s(i),
-            Instruction::Txd(i) => self.txd(i),
-            Instruction::Tmml(i) => self.tmml(i),
-            Instruction::Txq(i) => self.txq(i),
-            Instruction::Suld(i) => self.suld(i),
-            Instruction::Sust(i) => self.sust(i),
-            Instruction::Sured(i) => self.sured(i),
-            Instruction::Suatom(i) => self.suatom(i),
-            Instruction::SuatomCas(i) => self.suatom_cas(i),
-            Instruction::Txa(_) => Err(self.unsupported("TXA, which reads coverage samples that hosts lack")),
+            Instruction::Tex(i) => self.tex(i)?,
+            Instruction::Texs(i) => self.texs(i)?,
+            Instruction::Tld(i) => self.tld(i)?,
+            Instruction::Tlds(i) => self.tlds(i)?,
+            Instruction::Tld4(i) => self.tld4(i)?,
+            Instruction::Tld4s(i) => self.tld4s(i)?,
+            Instruction::Txd(i) => self.txd(i)?,
+            Instruction::Tmml(i) => self.tmml(i)?,
+            Instruction::Txq(i) => self.txq(i)?,
+            Instruction::Suld(i) => self.suld(i)?,
+            Instruction::Sust(i) => self.sust(i)?,
+            Instruction::Sured(i) => self.sured(i)?,
+            Instruction::Suatom(i) => self.suatom(i)?,
+            Instruction::SuatomCas(i) => self.suatom_cas(i)?,
+            Instruction::Txa(_) => {
+                return Err(self.unsupported("TXA, which reads coverage samples that hosts lack"));
+            }
 
             // Memory, barriers and warps
-            Instruction::Ldc(i) => self.ldc(i),
-            Instruction::Ldg(i) => self.ldg(i),
-            Instruction::Stg(i) => self.stg(i),
-            Instruction::Ldl(i) => self.ldl(i),
-            Instruction::Stl(i) => self.stl(i),
-            Instruction::Lds(i) => self.lds(i),
-            Instruction::Sts(i) => self.sts(i),
-            Instruction::Ld(i) => self.ld(i),
-            Instruction::St(i) => self.st(i),
-            Instruction::Atom(i) => self.atom(i),
-            Instruction::AtomCas(i) => self.atom_cas(i),
-            Instruction::Red(i) => self.red(i),
-            Instruction::Atoms(i) => self.atoms(i),
-            Instruction::AtomsCas(i) => self.atoms_cas(i),
-            Instruction::Bar(i) => self.bar(i),
-            Instruction::B2r(i) => self.b2r(i),
-            Instruction::Membar(i) => self.membar(i),
-            Instruction::Vote(i) => self.vote(i),
-            Instruction::Shfl(i) => self.shfl(i),
-            Instruction::Fswzadd(i) => self.fswzadd(i),
+            Instruction::Ldc(i) => self.ldc(i)?,
+            Instruction::Ldg(i) => self.ldg(i)?,
+            Instruction::Stg(i) => self.stg(i)?,
+            Instruction::Ldl(i) => self.ldl(i)?,
+            Instruction::Stl(i) => self.stl(i)?,
+            Instruction::Lds(i) => self.lds(i)?,
+            Instruction::Sts(i) => self.sts(i)?,
+            Instruction::Ld(i) => self.ld(i)?,
+            Instruction::St(i) => self.st(i)?,
+            Instruction::Atom(i) => self.atom(i)?,
+            Instruction::AtomCas(i) => self.atom_cas(i)?,
+            Instruction::Red(i) => self.red(i)?,
+            Instruction::Atoms(i) => self.atoms(i)?,
+            Instruction::AtomsCas(i) => self.atoms_cas(i)?,
+            Instruction::Bar(i) => self.bar(i)?,
+            Instruction::B2r(i) => self.b2r(i)?,
+            Instruction::Membar(i) => self.membar(i)?,
+            Instruction::Vote(i) => self.vote(i)?,
+            Instruction::Shfl(i) => self.shfl(i)?,
+            Instruction::Fswzadd(i) => self.fswzadd(i)?,
 
             // Scheduling, caches, culling, helper lanes and debugging are the host's own business.
             Instruction::Nop(_)
@@ -160,17 +164,18 @@ impl<'a> Translator<'a> {
             | Instruction::Sam(_)
             | Instruction::Ram(_)
             | Instruction::Bpt(_)
-            | Instruction::Ide(_) => Ok(()),
-            Instruction::Lepc(_) => Err(self.unsupported("reading the program counter")),
+            | Instruction::Ide(_) => {}
+            Instruction::Lepc(_) => return Err(self.unsupported("reading the program counter")),
             Instruction::Rtt(_)
             | Instruction::R2b(_)
             | Instruction::Getcrsptr(_)
             | Instruction::Setcrsptr(_)
             | Instruction::Getlmembase(_)
-            | Instruction::Setlmembase(_) => Err(self.unsupported("an instruction of trap handlers")),
+            | Instruction::Setlmembase(_) => return Err(self.unsupported("an instruction of trap handlers")),
 
-            _ => self.compute(instruction),
+            _ => self.compute(instruction)?,
         }
+        Ok(())
     }
 
     /// Builds what happens at `EXIT`, before the program returns.

@@ -1,49 +1,29 @@
 //! Registers, predicates and constants as operands.
 
 use super::Translator;
+use super::state::{PREDICATES, REGISTERS};
 use crate::frontend::maxwell::isa::{Operand, Pred, Reg};
-use crate::ir::{Builder, ConstantAddress, Type, Value, Variable};
-
-/// The variables that hold the guest's state. `RZ` and `PT` have one each, which never changes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Registers {
-    general: Variable,
-    predicates: Variable,
-    /// The result of the last reduction at a barrier.
-    pub reduction: Variable,
-}
-
-impl Registers {
-    pub fn declare(ir: &mut Builder) -> Self {
-        let general = ir.variables(Type::U32, 256);
-        let predicates = ir.variables(Type::BOOL, 8);
-        let always = ir.bool(true);
-        ir.set(predicates.plus(Pred::TRUE.index.into()), always);
-        [general.plus(Reg::ZERO.0.into()), predicates.plus(Pred::TRUE.index.into())]
-            .into_iter()
-            .for_each(|variable| ir.freeze(variable));
-        Self { general, predicates, reduction: ir.variable(Type::U32) }
-    }
-}
+use crate::ir::{ConstantAddress, Type, Value};
 
 impl Translator<'_> {
     /// A register as an integer.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reg(&mut self, reg: Reg) -> Value {
-        self.ir.get(self.registers.general.plus(reg.0.into()))
+        self.ir.get(REGISTERS.plus(reg.0.into()))
     }
 
     /// A register as a float.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn freg(&mut self, reg: Reg) -> Value {
         self.reg(reg).view(Type::F32)
     }
 
     /// Writes a 32-bit scalar to a register.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set_reg(&mut self, reg: Reg, value: Value) {
         if !reg.is_zero() {
-            self.ir.set(self.registers.general.plus(reg.0.into()), value);
+            debug_assert!(value.ty().as_integer() == Type::U32 || self.ir.status().is_err());
+            self.ir.assign(REGISTERS.plus(reg.0.into()), value.view(Type::U32));
         }
     }
 
@@ -64,14 +44,14 @@ impl Translator<'_> {
 
     #[inline]
     pub fn pred(&mut self, pred: Pred) -> Value {
-        let value = self.ir.get(self.registers.predicates.plus(pred.index.into()));
+        let value = self.ir.get(PREDICATES.plus(pred.index.into()));
         if pred.negated { self.ir.logical_not(value) } else { value }
     }
 
     #[inline]
     pub fn set_pred(&mut self, pred: Pred, value: Value) {
         if pred.index != Pred::TRUE.index {
-            self.ir.set(self.registers.predicates.plus(pred.index.into()), value);
+            self.ir.assign(PREDICATES.plus(pred.index.into()), value);
         }
     }
 

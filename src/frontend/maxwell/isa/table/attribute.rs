@@ -58,6 +58,7 @@ instructions! {
         output: bool = bit(32);
         size: AttributeSize = bits(47, 2);
         @reserved "offset" if |i| !i.patch() && !i.index().is_zero() && i.offset() != 0;
+        @rare patch output;
     }
 
     /// stores attributes. With `index` and without `patch`, the address is one that `AL2P` made.
@@ -75,6 +76,7 @@ instructions! {
         patch: bool = bit(31);
         size: AttributeSize = bits(47, 2);
         @reserved "offset" if |i| !i.patch() && !i.index().is_zero() && i.offset() != 0;
+        @rare patch;
     }
 
     /// the physical address of attribute `index + offset`.
@@ -109,6 +111,7 @@ instructions! {
         location: IpaLocation = bits(52, 2);
         saturate: bool = bit(51);
         @reserved "index" if |i| !i.indexed() && !i.index().is_zero();
+        @rare indexed location saturate;
     }
 
     /// reads the internal stage buffer, mostly to turn a vertex's number into its handle.

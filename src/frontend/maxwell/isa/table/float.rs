@@ -59,6 +59,7 @@ instructions! {
         rounding: Rounding = bits(39, 2), I32 => NO;
         saturate: bool = bit(50), I32 => NO;
         sets_cc: bool = SETS_CC, I32 => bit(52);
+        @rare abs_a abs_b rounding saturate sets_cc;
     }
 
     /// `a * b`.
@@ -74,6 +75,7 @@ instructions! {
         rounding: Rounding = bits(39, 2), I32 => NO;
         saturate: bool = bit(50), I32 => bit(55);
         sets_cc: bool = SETS_CC, I32 => bit(52);
+        @rare scale rounding saturate sets_cc;
     }
 
     /// `a * b + c`, rounded once.
@@ -91,6 +93,7 @@ instructions! {
         rounding: Rounding = bits(51, 2), I32 => NO;
         saturate: bool = bit(50), I32 => bit(55);
         sets_cc: bool = SETS_CC, I32 => bit(52);
+        @rare rounding saturate sets_cc;
     }
 
     /// the minimum if `wants_min` holds, or else the maximum.

@@ -59,6 +59,7 @@ instructions! {
         extended: bool = bit(43), I32 => bit(53);
         sets_cc: bool = SETS_CC, I32 => bit(52);
         @reserved "neg_b" if |i| i.is_32i() && i.neg_b();
+        @rare neg_a neg_b saturate;
     }
 
     /// `shift(a + b) + c`.
@@ -180,6 +181,7 @@ instructions! {
         addend: XmadAddend = bits(50, 3), C | RC => bits(50, 2);
         extended: bool = bit(38), C | RC => bit(54);
         sets_cc: bool = SETS_CC;
+        @rare signed_a signed_b extended sets_cc;
     }
 
     /// the minimum if `wants_min` holds, or else the maximum.
@@ -236,5 +238,6 @@ instructions! {
         combine: BoolOp = bits(45, 2);
         signed: bool = bit(48);
         extended: bool = bit(43);
+        @rare extended;
     }
 }

@@ -40,6 +40,7 @@ instructions! {
         invert_b: bool = bit(40), I32 => bit(56);
         extended: bool = bit(43), I32 => bit(57);
         sets_cc: bool = SETS_CC, I32 => bit(52);
+        @rare test extended sets_cc;
     }
 
     /// any function of three words.
@@ -69,6 +70,7 @@ instructions! {
         wrap: bool = bit(39);
         extended: bool = bit(43);
         sets_cc: bool = SETS_CC;
+        @rare wrap extended sets_cc;
     }
 
     /// `a >> b`.
@@ -86,6 +88,7 @@ instructions! {
         part: WidePart = bits(43, 2);
         sets_cc: bool = SETS_CC;
         @reserved "part" if |i| i.part() == WidePart::Low;
+        @rare wrap reverse part sets_cc;
     }
 
     /// one word of `c:a`, shifted by `b`.
@@ -169,6 +172,7 @@ instructions! {
         b: Operand = REG_B, C => CONSTANT, I => INT20, I32 => IMM32;
         /// The lanes of each quad that take part.
         lanes: u8 = bits(39, 4), I32 => bits(12, 4);
+        @rare;
     }
 
     /// `a` if `pred` holds, or else `b`.

@@ -31,7 +31,7 @@ impl Addition {
         Self { a, b, subtracts, carry_in, sum }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn carry(self, ir: &mut Builder) -> Value {
         // With a carry, the two sides may also be equal.
         let (left, right) = (self.a, if self.subtracts { self.b } else { self.sum });
@@ -42,7 +42,7 @@ impl Addition {
         expr!(ir, logical_or(uless(right, left), logical_and(carry_in, equal(left, right))))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn flags(self, ir: &mut Builder) -> Flags {
         let b = if self.subtracts { ir.not(self.b) } else { self.b };
         let carries = [self.carry(ir), ir.bool(false)];
@@ -54,13 +54,14 @@ impl Addition {
 fn with_carry(ir: &mut Builder, [a, b]: [Value; 2], subtracts: bool, carry: Value) -> Value {
     let (opcode, if_set, if_clear) =
         if subtracts { (Opcode::ISub, 0, u32::MAX) } else { (Opcode::IAdd, 1, 0) };
-    let partial = match ir.as_constant(a) {
-        Some(0) if !subtracts => b,
-        _ => ir.tentative(opcode, U32, 0, [a, b]),
-    };
     let choice = [carry, ir.u32(if_set), ir.u32(if_clear)];
-    let choice = ir.tentative(Opcode::Select, U32, 0, choice);
-    ir.tentative(Opcode::IAdd, U32, 0, [partial, choice])
+    if a.is_constant() || b.is_constant() || carry.is_constant() {
+        let partial = if subtracts { ir.isub(a, b) } else { ir.iadd(a, b) };
+        let choice = ir.tentative(Opcode::Select, U32, 0, choice);
+        return ir.tentative(Opcode::IAdd, U32, 0, [partial, choice]);
+    }
+    let terms = [ir.unfolded(opcode, U32, 0, [a, b]), ir.unfolded(Opcode::Select, U32, 0, choice)];
+    ir.unfolded(Opcode::IAdd, U32, 0, terms)
 }
 
 /// What an instruction does with the adder's result.
@@ -72,6 +73,7 @@ pub(super) struct SumMode {
 }
 
 impl Translator<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn iadd(&mut self, i: Iadd) -> Result<()> {
         let terms = [self.reg(i.a()), self.operand(i.b())];
         let carry_in = self.carry_or_one(i.extended(), i.plus_one())?;
@@ -166,7 +168,7 @@ impl Translator<'_> {
     }
 
     /// The carry that `.X` or `.PO` gives the adder.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn carry_or_one(&mut self, extended: bool, plus_one: bool) -> Result<Option<Value>> {
         match (extended, plus_one) {
             (false, false) => Ok(None),

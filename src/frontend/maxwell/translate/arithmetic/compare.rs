@@ -17,6 +17,7 @@ impl Translator<'_> {
         self.write_boolean(i.dest(), holds, i.as_float(), i.sets_cc());
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn isetp(&mut self, i: Isetp) {
         let words = [self.reg(i.a()), self.operand(i.b())];
         let holds = self.compare_words(i.compare(), words, i.signed(), i.extended());

@@ -61,6 +61,12 @@ impl Width {
         Self { mode, is_settled: true, keeping: 0, flushing: 0 }
     }
 
+    #[inline(always)]
+    fn count(&mut self, ftz: bool, work: Work) {
+        self.flushing += u32::from(ftz);
+        self.keeping += if ftz { 0 } else { work as u32 };
+    }
+
     /// The treatment of the first instruction, or of one that disagrees.
     #[cold]
     fn treat(&mut self, wanted: Denormals) -> Treatment {
@@ -88,6 +94,16 @@ impl DenormalModes {
         (layout.denormals16, layout.denormals32) = (self.halves.mode, self.singles.mode);
     }
 
+    /// Counts an instruction that rounds a single, and says so, if it asks for the program's mode.
+    #[inline(always)]
+    pub(super) fn agrees_with_single(&mut self, ftz: bool) -> bool {
+        let agrees = self.singles.mode == mode_of(ftz);
+        if agrees {
+            self.singles.count(ftz, Work::Rounding);
+        }
+        agrees
+    }
+
     /// The modes to translate the program again with, if it must be.
     pub fn settled(self) -> Option<Self> {
         (self.halves.is_too_costly() || self.singles.is_too_costly())
@@ -104,13 +120,12 @@ impl Translator<'_> {
             Type::F16 => &mut self.arithmetic.denormals.halves,
             _ => return Treatment::Native,
         };
-        let wanted = if ftz {
-            width.flushing += 1;
-            Denormals::Flush
-        } else {
-            width.keeping += work as u32;
-            Denormals::Preserve
-        };
+        width.count(ftz, work);
+        let wanted = mode_of(ftz);
         if width.mode == wanted { Treatment::Native } else { width.treat(wanted) }
     }
+}
+
+const fn mode_of(ftz: bool) -> Denormals {
+    if ftz { Denormals::Flush } else { Denormals::Preserve }
 }

@@ -5,7 +5,8 @@
 
 use super::{Translator, U32};
 use crate::frontend::maxwell::isa::{ConditionCode, Reg};
-use crate::ir::{Builder, Relation, Type, Value, Variable, expr};
+use crate::frontend::maxwell::translate::state::{CARRIES, FLAGS};
+use crate::ir::{Builder, Relation, Value, expr};
 
 /// What an instruction leaves in the condition code.
 #[derive(Clone, Copy)]
@@ -56,46 +57,25 @@ impl Flags {
     }
 }
 
-/// The variables that hold [`Flags`].
-#[derive(Clone, Copy)]
-pub(super) struct FlagVariables {
-    /// The zero word, the sign word and the two terms.
-    words: Variable,
-    carries: Variable,
-}
-
-impl FlagVariables {
-    /// Every flag starts clear.
-    pub fn declare(ir: &mut Builder) -> Self {
-        let (words, carries) = (ir.variables(U32, 4), ir.variables(Type::BOOL, 2));
-        expr!(ir, set(words, 1));
-        Self { words, carries }
-    }
-}
-
 impl Translator<'_> {
     pub(super) fn flags(&mut self) -> Flags {
-        let words = self.arithmetic.flags.words;
-        let [zero, sign, a, b] = [0, 1, 2, 3].map(|index| self.ir.get(words.plus(index)));
+        let [zero, sign, a, b] = [0, 1, 2, 3].map(|index| self.ir.get(FLAGS.plus(index)));
         Flags { zero, sign, terms: [a, b], carries: [0, 1].map(|index| self.carry(index)) }
     }
 
     /// One of [`Flags::carries`].
     #[inline]
     pub(super) fn carry(&mut self, index: u32) -> Value {
-        self.ir.get(self.arithmetic.flags.carries.plus(index))
+        self.ir.get(CARRIES.plus(index))
     }
 
     /// Replaces the condition code. In an `extended` instruction, the zero flag covers the lower words too.
+    #[inline(never)]
     pub(super) fn set_flags(&mut self, flags: Flags, extended: bool) {
-        let (FlagVariables { words, carries }, ir) = (self.arithmetic.flags, &mut *self.ir);
-        let zero = if extended { expr!(ir, or(get(words), { flags.zero })) } else { flags.zero };
-        ir.set(words, zero);
-        ir.set(words.plus(1), flags.sign);
-        for index in 0..2 {
-            ir.set(words.plus(2 + index), flags.terms[index as usize]);
-            ir.set(carries.plus(index), flags.carries[index as usize]);
-        }
+        let Flags { zero, sign, terms: [a, b], carries: [carry, second_carry] } = flags;
+        let zero = if extended { expr!(self.ir, or(get(FLAGS), zero)) } else { zero };
+        let [zero, sign, a, b] = [zero, sign, a, b].map(|word| word.view(U32));
+        self.ir.assign_all(FLAGS, [zero, sign, a, b, carry, second_carry]);
     }
 
     /// Sets the flags that describe a word.

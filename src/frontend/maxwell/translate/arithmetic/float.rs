@@ -6,7 +6,7 @@ use crate::frontend::maxwell::isa::{
     self, Dadd, Dfma, Dmul, Fadd, Ffma, FlushMode, Fmul, Operand, Reg, Scale,
 };
 use crate::ir::exact::{self, Format, Rounding};
-use crate::ir::{Builder, Type, Value, expr};
+use crate::ir::{Builder, Opcode, Type, Value, expr};
 
 /// The modifiers of a float operation.
 #[derive(Clone, Copy)]
@@ -41,16 +41,18 @@ impl From<Reg> for Operand {
 }
 
 impl Translator<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fadd(&mut self, i: Fadd) {
         let terms = [self.single(i.a(), false, i.abs_a()), self.single(i.b(), false, i.abs_b())];
-        let sum = self.float_sum(
-            terms,
-            [i.neg_a(), i.neg_b()],
-            FloatMode::new(i.ftz(), i.rounding(), i.saturate()),
-        );
-        self.write_float(i.dest(), sum, i.sets_cc());
+        let (negated, mode) = ([i.neg_a(), i.neg_b()], FloatMode::new(i.ftz(), i.rounding(), i.saturate()));
+        let sum = match self.is_native_single(mode) {
+            true => native_sum(self.ir, terms, negated),
+            false => self.float_sum(terms, negated, mode),
+        };
+        self.write_single(i.dest(), sum, i.sets_cc());
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fmul(&mut self, i: Fmul) {
         let factors = [self.freg(i.a()), self.single(i.b(), i.neg_b(), false)];
         let scale = match i.scale() {
@@ -63,16 +65,32 @@ impl Translator<'_> {
             Scale::Mul8 => 3,
         };
         let mode = FloatMode { flush: i.flush(), rounding: i.rounding(), saturate: i.saturate() };
-        let product = self.float_product(factors, scale, mode);
-        self.write_float(i.dest(), product, i.sets_cc());
+        let product = match scale == 0 && self.is_native_single(mode) {
+            true => self.ir.rounded(Opcode::FMul, factors),
+            false => self.float_product(factors, scale, mode),
+        };
+        self.write_single(i.dest(), product, i.sets_cc());
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn ffma(&mut self, i: Ffma) {
         let (a, b) = (self.single(i.a(), i.neg_a(), false), self.single(i.b(), i.neg_b(), false));
         let c = self.single(i.c(), i.neg_c(), false);
         let mode = FloatMode { flush: i.flush(), rounding: i.rounding(), saturate: i.saturate() };
-        let result = self.float_multiply_add([a, b, c], mode);
-        self.write_float(i.dest(), result, i.sets_cc());
+        let result = match self.is_native_single(mode) {
+            true => self.ir.rounded(Opcode::FFma, [a, b, c]),
+            false => self.float_multiply_add([a, b, c], mode),
+        };
+        self.write_single(i.dest(), result, i.sets_cc());
+    }
+
+    /// Whether an operation on singles is just the host's, as most are. If so, it has been counted as such.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_native_single(&mut self, mode: FloatMode) -> bool {
+        mode.rounding == isa::Rounding::NearestEven
+            && !mode.saturate
+            && mode.flush != FlushMode::Fmz
+            && self.arithmetic.denormals.agrees_with_single(mode.flush == FlushMode::Ftz)
     }
 
     pub(super) fn dadd(&mut self, i: Dadd) {
@@ -95,30 +113,24 @@ impl Translator<'_> {
     }
 
     /// The sum of two terms, each of which may be `negated`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     pub(in super::super) fn float_sum(
         &mut self,
         terms: [Value; 2],
         negated: [bool; 2],
         mode: FloatMode,
     ) -> Value {
-        let ([a, b], ty) = (terms, terms[0].ty());
-        let treatment = self.denormal_treatment(ty, mode.flush != FlushMode::None, Work::Rounding);
+        let treatment = self.denormal_treatment(terms[0].ty(), mode.flush != FlushMode::None, Work::Rounding);
         let ir = &mut *self.ir;
-        let sum = match negated {
-            _ if mode.rounding != isa::Rounding::NearestEven || treatment != Treatment::Native => {
-                treated_sum(ir, terms, negated, mode.rounding.into(), treatment)
-            }
-            [false, false] => ir.fadd(a, b),
-            [false, true] => ir.fsub(a, b),
-            [true, false] => ir.fsub(b, a),
-            [true, true] => expr!(ir, fsub(fneg(b), a)),
+        let sum = match (mode.rounding, treatment) {
+            (isa::Rounding::NearestEven, Treatment::Native) => native_sum(ir, terms, negated),
+            (rounding, _) => treated_sum(ir, terms, negated, rounding.into(), treatment),
         };
         finish(ir, sum, treatment, mode.saturate)
     }
 
     /// The product of two factors and 2 to the power of `scale`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     pub(super) fn float_product(&mut self, factors: [Value; 2], scale: i32, mode: FloatMode) -> Value {
         let native = |ir: &mut Builder, [a, b]: [Value; 2]| {
             let a = if scale == 0 { a } else { scaled(ir, a, scale) };
@@ -131,7 +143,7 @@ impl Translator<'_> {
     }
 
     /// `a * b + c`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     pub(super) fn float_multiply_add(&mut self, [a, b, c]: [Value; 3], mode: FloatMode) -> Value {
         let [a, b] = if mode.flush == FlushMode::Fmz { self.zero_if_any_is([a, b], [a, b]) } else { [a, b] };
         self.float_operation(
@@ -152,7 +164,7 @@ impl Translator<'_> {
     }
 
     /// The host's `native` operation where that does what `mode` asks for, and otherwise the `emulated` one.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn float_operation<const N: usize>(
         &mut self,
         operands: [Value; N],
@@ -205,16 +217,32 @@ impl Translator<'_> {
     }
 
     /// Writes a result of 32 or 64 bits, and the flags that describe it if `sets_cc`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in super::super) fn write_float(&mut self, dest: Reg, float: Value, sets_cc: bool) {
-        if float.ty() == Type::F64 {
-            self.set_reg_pair(dest, float);
-        } else {
-            self.set_reg(dest, float);
+        if float.ty() != Type::F64 {
+            return self.write_single(dest, float, sets_cc);
         }
+        self.set_reg_pair(dest, float);
         if sets_cc {
             self.set_float_flags(float);
         }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_single(&mut self, dest: Reg, float: Value, sets_cc: bool) {
+        self.set_reg(dest, float);
+        if sets_cc {
+            self.set_float_flags(float);
+        }
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn native_sum(ir: &mut Builder, [a, b]: [Value; 2], negated: [bool; 2]) -> Value {
+    match negated {
+        [false, false] => ir.rounded(Opcode::FAdd, [a, b]),
+        [false, true] => ir.fsub(a, b),
+        [true, false] => ir.fsub(b, a),
+        [true, true] => expr!(ir, fsub(fneg(b), a)),
     }
 }
 
@@ -269,7 +297,7 @@ pub(super) fn with_sign(ir: &mut Builder, float: Value, negated: bool, absolute:
 }
 
 /// Flushes and saturates a result.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(super) fn finish(ir: &mut Builder, result: Value, treatment: Treatment, saturate: bool) -> Value {
     let [result] = treatment.flushed(ir, [result]);
     match (saturate, treatment) {

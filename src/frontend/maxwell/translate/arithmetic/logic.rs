@@ -5,6 +5,7 @@ use crate::frontend::maxwell::isa::{LogicOp, Lop, Lop3, Pred, ResultTest};
 use crate::ir::{Builder, Value, expr};
 
 impl Translator<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn lop(&mut self, i: Lop) {
         let (a, b) = (self.reg(i.a()), self.operand(i.b()));
         let [a, b] = [(a, i.invert_a()), (b, i.invert_b())].map(|(word, invert)| self.inverted(word, invert));

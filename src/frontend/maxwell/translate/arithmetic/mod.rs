@@ -22,17 +22,16 @@ mod xmad;
 
 pub(in crate::frontend::maxwell) use self::denormals::DenormalModes;
 use self::division::RecentDivisions;
-use self::flags::FlagVariables;
 pub(super) use self::float::FloatMode;
 use self::xmad::RecentProducts;
 use super::Translator;
+use super::forms::by_form;
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{Instruction, Reg};
-use crate::ir::{Builder, Type};
+use crate::ir::Type;
 
 /// What arithmetic instructions keep from one to the next.
 pub(super) struct State {
-    flags: FlagVariables,
     /// The destination of the last addition that set the flags.
     carried_from: Reg,
     products: RecentProducts,
@@ -41,9 +40,8 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn declare(ir: &mut Builder, denormals: DenormalModes) -> Self {
+    pub fn new(denormals: DenormalModes) -> Self {
         Self {
-            flags: FlagVariables::declare(ir),
             carried_from: Reg::ZERO,
             products: RecentProducts::default(),
             divisions: RecentDivisions::default(),
@@ -57,24 +55,24 @@ impl Translator<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn compute(&mut self, instruction: Instruction) -> Result<()> {
         match instruction {
-            Instruction::Mov(i) => self.mov(i),
+            Instruction::Mov(i) => by_form!(self.mov(i)),
             Instruction::Sel(i) => self.sel(i),
             Instruction::P2r(i) => self.p2r(i),
             Instruction::R2p(i) => self.r2p(i),
 
-            Instruction::Iadd(i) => self.iadd(i)?,
+            Instruction::Iadd(i) => by_form!(self.iadd(i))?,
             Instruction::Iadd3(i) => self.iadd3(i)?,
             Instruction::Iscadd(i) => self.iscadd(i),
             Instruction::Lea(i) => self.lea(i),
             Instruction::Imul(i) => self.imul(i),
             Instruction::Imad(i) => self.imad(i)?,
             Instruction::Imadsp(i) => self.imadsp(i),
-            Instruction::Xmad(i) => self.xmad(i),
+            Instruction::Xmad(i) => by_form!(self.xmad(i)),
 
-            Instruction::Lop(i) => self.lop(i),
+            Instruction::Lop(i) => by_form!(self.lop(i)),
             Instruction::Lop3(i) => self.lop3(i),
-            Instruction::Shl(i) => self.shl(i)?,
-            Instruction::Shr(i) => self.shr(i)?,
+            Instruction::Shl(i) => by_form!(self.shl(i))?,
+            Instruction::Shr(i) => by_form!(self.shr(i))?,
             Instruction::Shf(i) => self.shf(i)?,
             Instruction::Bfe(i) => self.bfe(i),
             Instruction::Bfi(i) => self.bfi(i),
@@ -85,7 +83,7 @@ impl Translator<'_> {
             Instruction::Imnmx(i) => self.imnmx(i),
             Instruction::Icmp(i) => self.icmp(i),
             Instruction::Iset(i) => self.iset(i),
-            Instruction::Isetp(i) => self.isetp(i),
+            Instruction::Isetp(i) => by_form!(self.isetp(i)),
             Instruction::Pset(i) => self.pset(i),
             Instruction::Psetp(i) => self.psetp(i),
             Instruction::Cset(i) => self.cset(i),
@@ -98,9 +96,9 @@ impl Translator<'_> {
             Instruction::Dset(i) => self.dset(i),
             Instruction::Dsetp(i) => self.dsetp(i),
 
-            Instruction::Fadd(i) => self.fadd(i),
-            Instruction::Fmul(i) => self.fmul(i),
-            Instruction::Ffma(i) => self.ffma(i),
+            Instruction::Fadd(i) => by_form!(self.fadd(i)),
+            Instruction::Fmul(i) => by_form!(self.fmul(i)),
+            Instruction::Ffma(i) => by_form!(self.ffma(i)),
             Instruction::Dadd(i) => self.dadd(i),
             Instruction::Dmul(i) => self.dmul(i),
             Instruction::Dfma(i) => self.dfma(i),

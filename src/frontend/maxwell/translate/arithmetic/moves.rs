@@ -10,7 +10,7 @@ use crate::ir::{SystemValue, Value, expr};
 const ALL_LANES: u8 = 0xf;
 
 impl Translator<'_> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn mov(&mut self, i: Mov) {
         let mut value = self.operand(i.b());
         if i.lanes() != ALL_LANES {

@@ -6,6 +6,7 @@ use crate::frontend::maxwell::isa::{FunnelWidth, Shf, Shl, Shr, WidePart};
 use crate::ir::{Builder, Value, expr};
 
 impl Translator<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn shl(&mut self, i: Shl) -> Result<()> {
         if i.extended() {
             return Err(self.unsupported("SHL.X"));
@@ -17,6 +18,7 @@ impl Translator<'_> {
         Ok(())
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn shr(&mut self, i: Shr) -> Result<()> {
         if i.part() != WidePart::None {
             return Err(self.unsupported("SHR.X or SHR.XHI"));

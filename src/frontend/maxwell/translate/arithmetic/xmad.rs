@@ -27,6 +27,7 @@ bitflags::bitflags! {
 }
 
 impl Form {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn of(i: Xmad) -> Self {
         let addend = match i.addend() {
             XmadAddend::Whole => Self::empty(),
@@ -72,24 +73,33 @@ impl RecentProducts {
 }
 
 impl Translator<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn xmad(&mut self, i: Xmad) {
         let (form, [a, b, c]) = (Form::of(i), [self.reg(i.a()), self.operand(i.b()), self.operand(i.c())]);
         let result = if i.extended() || i.sets_cc() {
             self.xmad_with_flags(i, form, [a, b, c])
-        } else if let Some(product) = self.low_product_sum(form, [a, b, c]) {
-            product
         } else {
-            let ir = &mut *self.ir;
-            let [product, addend] = terms(ir, form, [a, b, c]);
-            let sum = match ir.as_constant(addend) {
-                Some(0) => product,
-                _ => operation(ir, form, Opcode::IAdd, [product, addend]),
-            };
-            let result = merged(ir, form, sum, b);
-            self.arithmetic.products.remember(Product { result, form, a, b, c, region: ir.region() });
-            result
+            self.product_sum(form, a, b, c)
         };
         self.set_reg(i.dest(), result);
+    }
+
+    #[inline(never)]
+    fn product_sum(&mut self, form: Form, a: Value, b: Value, c: Value) -> Value {
+        if form.contains(Form::SHIFT_PRODUCT)
+            && let Some(product) = self.low_product_sum(form, [a, b, c])
+        {
+            return product;
+        }
+        let ir = &mut *self.ir;
+        let [product, addend] = terms(ir, form, [a, b, c]);
+        let sum = match ir.as_constant(addend) {
+            Some(0) => product,
+            _ => operation(ir, form, Opcode::IAdd, [product, addend]),
+        };
+        let result = merged(ir, form, sum, b);
+        self.arithmetic.products.remember(Product { result, form, a, b, c, region: ir.region() });
+        result
     }
 
     #[cold]
@@ -176,9 +186,12 @@ fn half(ir: &mut Builder, form: Form, word: Value, high: bool, signed: bool) -> 
         _ if signed => ir.field(word, if high { 16 } else { 0 }, 16, true),
         Some(bits) => ir.constant(U32, if high { bits >> 16 } else { bits & 0xffff }),
         None => {
-            let (opcode, operand) =
-                if high { (Opcode::UShr, ir.u32(16)) } else { (Opcode::And, ir.u32(0xffff)) };
-            operation(ir, form, opcode, [word, operand])
+            let (opcode, operand) = if high { (Opcode::UShr, 16) } else { (Opcode::And, 0xffff) };
+            let operands = [word, ir.u32(operand)];
+            match form.contains(Form::SHIFT_PRODUCT) {
+                true => ir.instruction(opcode, U32, 0, &operands),
+                false => ir.unfolded(opcode, U32, 0, operands),
+            }
         }
     }
 }
@@ -190,7 +203,7 @@ fn merged(ir: &mut Builder, form: Form, sum: Value, b: Value) -> Value {
 }
 
 /// The product and the addend.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn terms(ir: &mut Builder, form: Form, [a, b, c]: [Value; 3]) -> [Value; 2] {
     let half_a = half(ir, form, a, form.contains(Form::HIGH_A), form.contains(Form::SIGNED_A));
     let half_b = half(ir, form, b, form.contains(Form::HIGH_B), form.contains(Form::SIGNED_B));
