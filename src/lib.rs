@@ -62,3 +62,8 @@ pub use vulkan::VulkanDevice;
 #[cfg(all(doctest, feature = "serde"))]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingGuide;
+
+/// Runs the examples of the page on pipelines.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/pipeline.md")]
+struct PipelineGuide;
