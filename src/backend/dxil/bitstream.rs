@@ -4,6 +4,8 @@
 
 /// The widest field that one [`BitWriter::fixed`] takes.
 pub const MAX_FIELD_BITS: u32 = 56;
+/// The widest field that [`BitWriter::add_at`] can change.
+pub const MAX_GAP_BITS: u32 = 25;
 /// The id of a block's first abbreviation.
 pub const FIRST_ABBREVIATION: u32 = 4;
 /// The width of the abbreviation id that starts each record, in every block that we write.
@@ -11,75 +13,73 @@ pub const ID_BITS: u32 = 4;
 /// The same outside any block, where the format fixes it.
 const TOP_LEVEL_ID_BITS: u32 = 2;
 
+/// The width of each chunk of an array's length, and of the operands of a record without an abbreviation.
+pub const LENGTH_BITS: u32 = 6;
+
 const END_BLOCK: u32 = 0;
 const ENTER_BLOCK: u32 = 1;
-const DEFINE_ABBREVIATION: u32 = 2;
+pub const DEFINE_ABBREVIATION: u32 = 2;
 const UNABBREVIATED: u32 = 3;
 
-/// One field of an abbreviation.
-#[derive(Clone, Copy)]
-pub enum Field {
-    /// A value that records leave out.
-    Literal(u32),
-    /// So many bits.
-    Fixed(u32),
-    /// Chunks of so many bits, each with a bit that says whether another follows.
-    Vbr(u32),
-    /// A length, then that many of the next field.
-    Array,
-}
-
-/// Fields that wait to be written at once.
-#[derive(Clone, Copy)]
-struct Run {
+/// Fields that one write takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
     value: u64,
     bits: u32,
 }
 
 impl Run {
+    pub const EMPTY: Self = Self::of(0, 0);
+
     #[inline(always)]
-    fn of(value: u32, bits: u32) -> Self {
-        Self { value: value.into(), bits }
+    pub const fn of(value: u32, bits: u32) -> Self {
+        Self { value: value as u64, bits }
+    }
+
+    pub const fn is_empty(self) -> bool {
+        self.bits == 0
     }
 
     #[inline(always)]
-    fn then(self, value: u32, bits: u32) -> Self {
-        Self { value: self.value | u64::from(value) << self.bits, bits: self.bits + bits }
+    const fn then(self, next: Self) -> Self {
+        Self { value: self.value | next.value << self.bits, bits: self.bits + next.bits }
     }
 
     #[inline(always)]
-    fn then_vbr(mut self, mut value: u32, bits: u32) -> Self {
+    pub const fn then_vbr(mut self, mut value: u32, bits: u32) -> Self {
         let more = 1 << (bits - 1);
         while value >= more {
-            self = self.then(value & (more - 1) | more, bits);
+            self = self.then(Self::of(value & (more - 1) | more, bits));
             value >>= bits - 1;
         }
-        self.then(value, bits)
+        self.then(Self::of(value, bits))
+    }
+
+    /// Both runs, if one write takes them.
+    #[inline(always)]
+    pub const fn joined(self, next: Self) -> Option<Self> {
+        if self.bits + next.bits <= MAX_FIELD_BITS { Some(self.then(next)) } else { None }
     }
 }
 
 /// The place of a length that is known only when what it measures has been written.
+#[derive(Clone, Copy, Default)]
 #[must_use]
 pub struct Length(usize);
 
 /// Writes bits, least significant first.
 #[derive(Default)]
 pub struct BitWriter {
-    /// Longer than what is written: each write stores eight bytes, and so needs no branch. That also leaves zeros
-    /// in the rest of the last byte.
+    /// Longer than what is written: each write stores eight bytes, and so needs no branch.
     buffer: Vec<u8>,
     bits: usize,
-}
-
-/// The bits needed to tell `count` values apart, and at least one.
-pub fn bits_for(count: usize) -> u32 {
-    (count | 1).ilog2() + 1
+    /// The bits of the byte that is not yet whole. To read them back from the buffer would stall each write.
+    partial: u64,
 }
 
 impl BitWriter {
     pub fn clear(&mut self) {
-        self.bits = 0;
-        self.append(0);
+        (self.bits, self.partial) = (0, 0);
     }
 
     /// The number of whole bytes written.
@@ -95,55 +95,73 @@ impl BitWriter {
         &self.buffer[..self.bits / 8]
     }
 
-    /// Makes sure of so many bytes, from the one that the next bit goes into.
-    #[inline(always)]
-    fn reserve(&mut self, bytes: usize) {
-        if self.position() + bytes > self.buffer.len() {
-            self.grow(bytes);
-        }
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, bytes: usize) {
+        self.buffer.resize(2 * bytes + 1024, 0);
     }
 
     #[cold]
-    fn grow(&mut self, bytes: usize) {
-        self.buffer.resize(2 * self.position() + bytes + 4096, 0);
+    #[inline(never)]
+    fn grow_and_store(&mut self, position: usize, word: u64) {
+        self.grow(position + 8);
+        self.buffer[position..][..8].copy_from_slice(&word.to_le_bytes());
+    }
+
+    #[inline(always)]
+    pub fn run(&mut self, run: Run) {
+        self.fixed(run.value, run.bits);
     }
 
     /// Writes a field of up to [`MAX_FIELD_BITS`]. A value that doesn't fit spoils the fields after it.
     #[inline(always)]
     pub fn fixed(&mut self, value: u64, bits: u32) {
-        let position = self.bits;
-        let Some(room) = self.buffer.get_mut(position / 8..position / 8 + 8) else {
-            return self.grow_and_write(value, bits);
-        };
-        let word = u64::from(room[0]) | value << (position % 8);
-        room.copy_from_slice(&word.to_le_bytes());
-        self.bits = position + bits as usize;
+        let Self { bits: start, partial, .. } = *self;
+        let (word, end) = (partial | value << (start % 8), start % 8 + bits as usize);
+        (self.bits, self.partial) = (start + bits as usize, word >> (end & 56));
+        match self.buffer.get_mut(start / 8..start / 8 + 8) {
+            Some(room) => room.copy_from_slice(&word.to_le_bytes()),
+            None => self.grow_and_store(start / 8, word),
+        }
+    }
+
+    /// Lets `write` write up to so many bytes.
+    #[inline(always)]
+    pub fn with_pen<R>(&mut self, bytes: usize, write: impl FnOnce(Pen) -> (Pen, R)) -> R {
+        let end = self.position() + bytes + 8;
+        if end > self.buffer.len() {
+            self.grow(end);
+        }
+        let (pen, result) = write(Pen { room: &mut self.buffer, bits: self.bits, partial: self.partial });
+        (self.bits, self.partial) = (pen.bits, pen.partial);
+        result
+    }
+
+    /// Writes values with their widths, at once unless they are unusually wide.
+    #[inline(always)]
+    pub fn fields<T: Copy + Into<u64>, const N: usize>(&mut self, fields: [(T, u32); N]) {
+        let total = fields.iter().map(|field| field.1).sum();
+        if total <= MAX_FIELD_BITS {
+            self.fixed(fields.iter().rfold(0, |rest, &(value, bits)| rest << bits | value.into()), total);
+        } else {
+            for (value, bits) in fields {
+                self.wide_field(value.into(), bits);
+            }
+        }
     }
 
     /// [`Self::fixed`], out of the way of its callers' common paths.
     #[cold]
     #[inline(never)]
-    fn grow_and_write(&mut self, value: u64, bits: u32) {
-        self.reserve(8);
+    fn wide_field(&mut self, value: u64, bits: u32) {
         self.fixed(value, bits);
     }
 
-    /// Writes values with their widths, at once unless they are unusually wide.
-    #[inline(always)]
-    pub fn fields<const N: usize>(&mut self, fields: [(u32, u32); N]) {
-        let total = fields.iter().map(|field| field.1).sum();
-        if total <= MAX_FIELD_BITS {
-            self.fixed(fields.iter().rfold(0, |rest, &(value, bits)| rest << bits | u64::from(value)), total);
-        } else {
-            fields.iter().for_each(|&(value, bits)| self.grow_and_write(value.into(), bits));
-        }
-    }
-
-    /// Fills in a field that was written as 0.
+    /// Adds to a field of up to [`MAX_GAP_BITS`], all of whose bytes are whole.
     #[inline]
-    pub fn patch(&mut self, bit_position: usize, value: u32) {
+    pub fn add_at(&mut self, bit_position: usize, value: u32) {
         if let Some(bytes) = self.buffer.get_mut(bit_position / 8..).and_then(<[u8]>::first_chunk_mut) {
-            *bytes = (u64::from_le_bytes(*bytes) | u64::from(value) << (bit_position % 8)).to_le_bytes();
+            *bytes = u32::from_le_bytes(*bytes).wrapping_add(value << (bit_position % 8)).to_le_bytes();
         }
     }
 
@@ -161,11 +179,12 @@ impl BitWriter {
     #[inline(always)]
     pub fn append(&mut self, bytes: usize) -> &mut [u8] {
         debug_assert!(self.bits.is_multiple_of(8));
-        let start = self.position();
-        self.reserve(bytes + 1);
-        self.buffer[start + bytes] = 0;
-        self.bits += 8 * bytes;
-        &mut self.buffer[start..][..bytes]
+        let (start, end) = (self.position(), self.position() + bytes);
+        if end > self.buffer.len() {
+            self.grow(end);
+        }
+        self.bits = 8 * end;
+        &mut self.buffer[start..end]
     }
 
     /// The writer must stand at a whole byte.
@@ -233,39 +252,10 @@ impl BitWriter {
         self.fill_length(block, 4);
     }
 
-    /// Defines the current block's next abbreviation, of fewer than 16 fields. Inlining folds most of it away.
-    #[inline(always)]
-    pub fn define<const N: usize>(&mut self, fields: [Field; N]) {
-        const { assert!(N < 16) };
-        let mut run = Run::of(DEFINE_ABBREVIATION, ID_BITS).then(N as u32, 5);
-        for &field in &fields {
-            // A bit for "literal", or else three for the encoding; then the value or the width.
-            let next = match field {
-                Field::Literal(value) => Run::of(1, 1).then_vbr(value, 8),
-                Field::Fixed(bits) => Run::of(1 << 1, 4).then_vbr(bits, 5),
-                Field::Vbr(bits) => Run::of(2 << 1, 4).then_vbr(bits, 5),
-                Field::Array => Run::of(3 << 1, 4),
-            };
-            run = self.extend(run, next);
-        }
-        self.fixed(run.value, run.bits);
-    }
-
-    /// Joins two runs if one write takes both, and otherwise writes the first.
-    #[inline(always)]
-    fn extend(&mut self, run: Run, next: Run) -> Run {
-        if run.bits + next.bits <= MAX_FIELD_BITS {
-            return Run { value: run.value | next.value << run.bits, bits: run.bits + next.bits };
-        }
-        self.fixed(run.value, run.bits);
-        next
-    }
-
     /// A field of up to 14 bits, and then a value in chunks of so many bits, 6 or more.
     #[inline(always)]
     pub fn tagged(&mut self, (tag, tag_bits): (u32, u32), value: u32, bits: u32) {
-        let run = Run::of(tag, tag_bits).then_vbr(value, bits);
-        self.fixed(run.value, run.bits);
+        self.run(Run::of(tag, tag_bits).then_vbr(value, bits));
     }
 
     /// Starts a record with a code below 32 and no abbreviation; `count` calls of [`Self::operand`] complete it.
@@ -278,32 +268,20 @@ impl BitWriter {
     /// An operand of a record without an abbreviation, or the length of an array.
     #[inline(always)]
     pub fn operand(&mut self, value: u64) {
-        self.vbr(value, 6);
+        self.vbr(value, LENGTH_BITS);
     }
 
     #[inline(always)]
     pub fn record(&mut self, code: u32, operands: &[u32]) {
         let mut run = Run::of(UNABBREVIATED, ID_BITS).then_vbr(code, 6).then_vbr(operands.len() as u32, 6);
         for &operand in operands {
-            run = self.extend(run, Run::of(0, 0).then_vbr(operand, 6));
+            let next = Run::EMPTY.then_vbr(operand, 6);
+            run = run.joined(next).unwrap_or_else(|| {
+                self.run(run);
+                next
+            });
         }
-        self.fixed(run.value, run.bits);
-    }
-
-    /// An array of 8-bit characters, joined from `pieces`.
-    pub fn text<const N: usize>(&mut self, pieces: [&str; N]) {
-        const STEP: usize = MAX_FIELD_BITS as usize / 8;
-        self.operand(pieces.iter().map(|piece| piece.len() as u64).sum());
-        for mut rest in pieces.map(str::as_bytes) {
-            while let Some(&bytes) = rest.first_chunk() {
-                self.fixed(u64::from_le_bytes(bytes) & u64::MAX >> 8, MAX_FIELD_BITS);
-                rest = &rest[STEP..];
-            }
-            self.fixed(
-                rest.iter().rfold(0, |tail, &byte| tail << 8 | u64::from(byte)),
-                8 * rest.len() as u32,
-            );
-        }
+        self.run(run);
     }
 
     /// The elements of an array of `bits`-wide fields, which `field` makes of `items`.
@@ -320,6 +298,28 @@ impl BitWriter {
             [a] => self.fields([sized(a)]),
             _ => {}
         }
+    }
+}
+
+/// A writer that never grows, so that a loop can keep all of it in registers.
+pub struct Pen<'a> {
+    room: &'a mut [u8],
+    bits: usize,
+    partial: u64,
+}
+
+impl Pen<'_> {
+    pub fn bit_position(&self) -> usize {
+        self.bits
+    }
+
+    /// Writes a field of 8 to 64 bits.
+    #[inline(always)]
+    pub fn write(&mut self, value: u64, bits: u32) {
+        let word = self.partial | value << (self.bits % 8);
+        self.room[self.bits / 8..self.bits / 8 + 8].copy_from_slice(&word.to_le_bytes());
+        self.bits += bits as usize;
+        self.partial = value >> 1 >> (bits - 1 - self.bits as u32 % 8);
     }
 }
 

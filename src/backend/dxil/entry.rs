@@ -3,10 +3,12 @@
 use smallvec::SmallVec;
 
 use super::module::{Meta, Module, Procedure, Type};
+use super::packed::Name;
 use super::resource::{self, Resource};
-use super::signature::{Domain, Signature};
+use super::signature::{self, Domain, Signature};
 
 pub const ENTRY_NAME: &str = "main";
+pub const ENTRY_SYMBOL: Name = Name::new(ENTRY_NAME);
 /// The version of the validator whose flag rules and part layouts we follow: 1.8.
 const VALIDATOR_MINOR: u32 = 8;
 
@@ -94,7 +96,7 @@ impl Properties {
                 let [a, b, c, d, e] = words.map(|word| module.meta_i32(word));
                 let limit = module.float(MAX_TESSELLATION_FACTOR);
                 let limit = module.meta_constant(limit);
-                (3, module.meta_node(&[function, a, b, c, d, e, limit]))
+                (3, module.meta_node([function, a, b, c, d, e, limit]))
             }
             Self::Compute { threads } => (4, module.meta_words(threads)),
         })
@@ -119,23 +121,33 @@ impl Entry {
         resources.clear();
     }
 
-    /// Adds the named metadata. The module's flags and shader model must be final.
+    /// Adds the metadata. The module's flags and shader model must be final.
     pub fn describe(&self, module: &mut Module) {
-        const FLAGS: u32 = 0;
+        const NAMES: [Name; 5] =
+            Name::each(["dx.version", "dx.valver", "dx.shaderModel", "dx.resources", "dx.entryPoints"]);
+        let signatures = [&self.inputs, &self.outputs, &self.patch];
+        let items = self.resources.len() + signatures.iter().map(|of| of.elements.len()).sum::<usize>();
+        // Each resource and element takes a few pieces of its own, and shares the others.
+        module.begin_metadata(32 + 5 * items);
         let minor = module.model().minor().into();
-        for (name, version) in [("dx.version", minor), ("dx.valver", VALIDATOR_MINOR)] {
-            let version = module.meta_words([1, version]);
-            module.name_meta(name, version);
-        }
-        let model = [module.meta_string(module.kind().prefix()), module.meta_i32(6), module.meta_i32(minor)];
-        let model = module.meta_node(&model);
-        module.name_meta("dx.shaderModel", model);
+        let [version, validator] = [minor, VALIDATOR_MINOR].map(|minor| module.meta_words([1, minor]));
+        let model =
+            [module.meta_string(module.kind().packed_prefix()), module.meta_i32(6), module.meta_i32(minor)];
+        let model = module.meta_node(model);
         let resources = resource::metadata(&self.resources, module);
-        if resources != Meta::NULL {
-            module.name_meta("dx.resources", resources);
+        let signatures = signature::metadata(signatures, module);
+        let properties = self.tagged_properties(module);
+        let (function, name) = (module.meta_procedure(self.function), module.meta_string(&ENTRY_SYMBOL));
+        let entry = module.meta_node([function, name, signatures, resources, properties]);
+        for (name, node) in NAMES.iter().zip([version, validator, model, resources, entry]) {
+            if node != Meta::NULL {
+                module.name_meta(name, node);
+            }
         }
-        let signatures =
-            [&self.inputs, &self.outputs, &self.patch].map(|signature| signature.metadata(module));
+    }
+
+    fn tagged_properties(&self, module: &mut Module) -> Meta {
+        const FLAGS: u32 = 0;
         let mut properties = SmallVec::<[Meta; 4]>::new();
         if !module.flags.is_empty() {
             properties.extend([module.meta_i32(FLAGS), module.meta_int(Type::I64, module.flags.bits())]);
@@ -143,14 +155,6 @@ impl Entry {
         if let Some((tag, node)) = self.properties.metadata(module) {
             properties.extend([module.meta_i32(tag), node]);
         }
-        let entry = [
-            module.meta_procedure(self.function),
-            module.meta_string(ENTRY_NAME),
-            module.meta_list(&signatures),
-            resources,
-            module.meta_list(&properties),
-        ];
-        let entry = module.meta_node(&entry);
-        module.name_meta("dx.entryPoints", entry);
+        module.meta_list(&properties)
     }
 }

@@ -59,3 +59,7 @@ pub enum DxilError {
         space: u32,
     },
 }
+
+pub(super) fn check_limit(what: &'static str, needed: u32, allowed: u32) -> Result<(), DxilError> {
+    if needed > allowed { Err(DxilError::Limit { what, needed, allowed }) } else { Ok(()) }
+}

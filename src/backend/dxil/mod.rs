@@ -9,6 +9,7 @@ mod flags;
 mod link;
 mod module;
 pub mod ops;
+mod packed;
 mod psv;
 mod resource;
 mod signature;

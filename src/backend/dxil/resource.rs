@@ -2,6 +2,7 @@
 
 use super::module::{AddressSpace, Meta, Module, Type, Value};
 use super::ops::{Op, Overload, Slot};
+use super::packed::Name;
 use super::signature::Component;
 
 /// A kind of register, numbered as in DXIL.
@@ -147,7 +148,8 @@ impl Resource {
         module.meta_constant(symbol)
     }
 
-    fn metadata(&self, module: &mut Module) -> Meta {
+    /// The symbol and the tagged properties, which say what the resource holds.
+    fn contents_metadata(&self, module: &mut Module) -> [Meta; 2] {
         const COMPONENT_TYPE: u32 = 0;
         const USES_64_BIT_ATOMICS: u32 = 3;
         let component = match self.contents {
@@ -155,8 +157,11 @@ impl Resource {
             _ => None,
         };
         let tagged = component.or(self.has_64_bit_atomics.then_some([USES_64_BIT_ATOMICS, 1]));
-        let tagged = tagged.map_or(Meta::NULL, |words| module.meta_words(words));
-        let (id, symbol, name) = (module.meta_i32(self.id), self.symbol(module), module.meta_string(""));
+        [self.symbol(module), tagged.map_or(Meta::NULL, |words| module.meta_words(words))]
+    }
+
+    fn metadata(&self, name: Meta, [symbol, tagged]: [Meta; 2], module: &mut Module) -> Meta {
+        let id = module.meta_i32(self.id);
         let (space, register, count) =
             (module.meta_i32(self.space), module.meta_i32(self.register), module.meta_i32(self.count));
         let detail = module.meta_i32(match self.contents {
@@ -167,25 +172,39 @@ impl Resource {
         match self.class {
             RegisterClass::Srv => {
                 let samples = module.meta_i32(0);
-                module.meta_node(&[id, symbol, name, space, register, count, detail, samples, tagged])
+                module.meta_node([id, symbol, name, space, register, count, detail, samples, tagged])
             }
             RegisterClass::Uav => {
                 let [coherent, counted, ordered] = [self.is_coherent, false, self.is_ordered]
                     .map(|bit| module.meta_int(Type::I1, bit.into()));
-                module.meta_node(&[
+                module.meta_node([
                     id, symbol, name, space, register, count, detail, coherent, counted, ordered, tagged,
                 ])
             }
-            _ => module.meta_node(&[id, symbol, name, space, register, count, detail, tagged]),
+            _ => module.meta_node([id, symbol, name, space, register, count, detail, tagged]),
         }
     }
 }
 
 /// The node of all resources, with a list for each class.
 pub fn metadata(resources: &[Resource], module: &mut Module) -> Meta {
+    if resources.is_empty() {
+        return Meta::NULL;
+    }
+    let name = module.meta_string(&const { Name::new("") });
+    // Neighbours in a class mostly hold the same.
+    let mut previous = None;
     let lists = RegisterClass::ALL.map(|class| {
         let of_class = resources.iter().filter(|resource| resource.class == class);
-        module.meta_each(of_class, |module, resource| resource.metadata(module))
+        module.meta_each(of_class, |module, resource| {
+            let held = (resource.contents, resource.count, resource.has_64_bit_atomics);
+            let contents = match previous {
+                Some((previously_held, contents)) if previously_held == held => contents,
+                _ => resource.contents_metadata(module),
+            };
+            previous = Some((held, contents));
+            resource.metadata(name, contents, module)
+        })
     });
     module.meta_list(&lists)
 }

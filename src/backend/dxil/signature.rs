@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::bitstream::BitWriter;
 use super::module::{Meta, Module, Type};
+use super::packed::Name;
 use crate::ir::ComponentType;
 
 /// The rows of one signature.
@@ -40,25 +41,32 @@ pub enum Semantic {
 }
 
 impl Semantic {
+    const NAMES: [&str; 16] = [
+        "TEXCOORD",
+        "PSIZE",
+        "SV_VertexID",
+        "SV_InstanceID",
+        "SV_Position",
+        "SV_RenderTargetArrayIndex",
+        "SV_ViewportArrayIndex",
+        "SV_ClipDistance",
+        "SV_PrimitiveID",
+        "SV_SampleIndex",
+        "SV_IsFrontFace",
+        "SV_Coverage",
+        "SV_Target",
+        "SV_Depth",
+        "SV_TessFactor",
+        "SV_InsideTessFactor",
+    ];
+
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Generic => "TEXCOORD",
-            Self::PointSize => "PSIZE",
-            Self::VertexId => "SV_VertexID",
-            Self::InstanceId => "SV_InstanceID",
-            Self::Position => "SV_Position",
-            Self::Layer => "SV_RenderTargetArrayIndex",
-            Self::Viewport => "SV_ViewportArrayIndex",
-            Self::ClipDistance => "SV_ClipDistance",
-            Self::PrimitiveId => "SV_PrimitiveID",
-            Self::SampleIndex => "SV_SampleIndex",
-            Self::IsFrontFace => "SV_IsFrontFace",
-            Self::Coverage => "SV_Coverage",
-            Self::Target => "SV_Target",
-            Self::Depth => "SV_Depth",
-            Self::TessFactor => "SV_TessFactor",
-            Self::InsideTessFactor => "SV_InsideTessFactor",
-        }
+        Self::NAMES[self as usize]
+    }
+
+    fn packed_name(self) -> &'static Name {
+        static PACKED: [Name; Semantic::NAMES.len()] = Name::each(Semantic::NAMES);
+        &PACKED[self as usize]
     }
 
     /// The number that the metadata and PSV0 use: 0 for all that are no system values.
@@ -180,22 +188,25 @@ impl Element {
         self.index.into()..u32::from(self.index) + u32::from(self.rows)
     }
 
-    fn metadata(&self, id: u32, module: &mut Module) -> Meta {
+    fn metadata(&self, id: u32, name: Meta, module: &mut Module) -> Meta {
         const STREAM: u32 = 0;
         const USAGE_MASK: u32 = 3;
-        let usage = [USAGE_MASK, self.used.into()];
         let extras = match (self.stream, self.used) {
             (0, 0) => Meta::NULL,
-            (0, _) => module.meta_words(usage),
-            (stream, _) => module.meta_words([STREAM, stream.into()].into_iter().chain(usage)),
+            (0, used) => module.meta_words([USAGE_MASK, used.into()]),
+            (stream, used) => module.meta_words([STREAM, stream.into(), USAGE_MASK, used.into()]),
         };
         let (row, column) = self.row.map_or((u32::MAX, u8::MAX), |row| (row.into(), self.column));
+        let indices = match self.rows {
+            1 => module.meta_words([self.index.into()]),
+            _ => module.meta_each(self.indices(), Module::meta_i32),
+        };
         let operands = [
             module.meta_i32(id),
-            module.meta_string(self.semantic.name()),
+            name,
             module.meta_i8(self.component as u8),
             module.meta_i8(self.semantic.kind()),
-            module.meta_words(self.indices()),
+            indices,
             module.meta_i8(self.mode as u8),
             module.meta_i32(self.rows.into()),
             module.meta_i8(self.columns),
@@ -203,7 +214,7 @@ impl Element {
             module.meta_i8(column),
             extras,
         ];
-        module.meta_node(&operands)
+        module.meta_node(operands)
     }
 }
 
@@ -229,29 +240,27 @@ impl Signature {
         placed.filter_map(|element| Some(element.row? + element.rows)).max().unwrap_or(0)
     }
 
-    pub fn metadata(&self, module: &mut Module) -> Meta {
-        module.meta_each((0..).zip(&self.elements), |module, (id, element)| element.metadata(id, module))
-    }
-
     /// Writes the contents of an ISG1, OSG1 or PSG1 part.
     pub fn write_part(&self, out: &mut BitWriter, is_output: bool, domain: Option<Domain>) {
         const HEADER_BYTES: u32 = 8;
         const ROW_BYTES: u32 = 32;
         let count: u32 = self.elements.iter().map(|element| u32::from(element.rows)).sum();
-        let mut names = SmallVec::<[(Semantic, u32); 16]>::new();
+        // Each name stands once, after the rows.
+        let (mut names, mut name_offsets) = (SmallVec::<[&str; 16]>::new(), [0; Semantic::NAMES.len()]);
         let mut end = HEADER_BYTES + ROW_BYTES * count;
         // Each row as the stream, register and name that it is sorted by, then its element and its place in that.
         let mut rows = SmallVec::<[(u32, u8, u8); 160]>::new();
         for (id, element) in (0..).zip(&self.elements) {
-            let name = names.iter().find(|name| name.0 == element.semantic).map_or(end, |name| name.1);
-            if name == end {
-                names.push((element.semantic, name));
+            let name = &mut name_offsets[element.semantic as usize];
+            if *name == 0 {
+                names.push(element.semantic.name());
+                *name = end;
                 end += element.semantic.name().len() as u32 + 1;
             }
             let register = |offset| element.row.map_or(u8::MAX, |row| row + offset);
             for offset in 0..element.rows {
                 rows.push((
-                    u32::from(element.stream) << 24 | u32::from(register(offset)) << 16 | name,
+                    u32::from(element.stream) << 24 | u32::from(register(offset)) << 16 | *name,
                     id,
                     offset,
                 ));
@@ -274,7 +283,20 @@ impl Signature {
                 0,
             ]);
         }
-        names.iter().for_each(|name| out.c_string(name.0.name()));
+        names.iter().for_each(|name| out.c_string(name));
         out.align_to_word();
     }
+}
+
+/// The node of the input, output and patch signatures, with a list for each.
+pub fn metadata(signatures: [&Signature; 3], module: &mut Module) -> Meta {
+    let mut names = [None; Semantic::NAMES.len()];
+    let lists = signatures.map(|signature| {
+        module.meta_each((0..).zip(&signature.elements), |module, (id, element)| {
+            let name = &mut names[element.semantic as usize];
+            let name = *name.get_or_insert_with(|| module.meta_string(element.semantic.packed_name()));
+            element.metadata(id, name, module)
+        })
+    });
+    module.meta_list(&lists)
 }

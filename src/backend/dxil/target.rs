@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::packed::Name;
+
 /// A shader model from 6.0 to 6.8.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ShaderModel(u8);
@@ -49,8 +51,15 @@ pub enum ShaderKind {
 }
 
 impl ShaderKind {
+    const PREFIXES: [&str; 6] = ["ps", "vs", "gs", "hs", "ds", "cs"];
+
     /// The start of a profile's name, such as `ps`.
     pub const fn prefix(self) -> &'static str {
-        ["ps", "vs", "gs", "hs", "ds", "cs"][self as usize]
+        Self::PREFIXES[self as usize]
+    }
+
+    pub(super) fn packed_prefix(self) -> &'static Name {
+        static PACKED: [Name; 6] = Name::each(ShaderKind::PREFIXES);
+        &PACKED[self as usize]
     }
 }

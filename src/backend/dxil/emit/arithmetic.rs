@@ -23,14 +23,31 @@ fn all_ones(ty: Type) -> u64 {
 }
 
 impl Translator<'_> {
-    #[inline]
     pub(super) fn binary(&mut self, operator: Binary, inst: &Inst) -> Value {
-        self.module.binary(operator, self.value(inst.args[0]), self.value(inst.args[1]))
+        let layout = self.module.binary_layout(operator, scalar_type(inst.ty));
+        self.emit_kind(inst, layout)
     }
 
-    /// An operation whose overload is the type of its `N` operands.
-    #[inline]
+    /// A binary operation on a constant and the instruction's one operand.
+    fn unary(&mut self, operator: Binary, bits: u64, inst: &Inst) -> Value {
+        let constant = self.module.constants.scalar(scalar_type(inst.ty), bits);
+        let layout = self.module.unary_layout(operator, constant);
+        self.emit_kind(inst, layout)
+    }
+
+    pub(super) fn select(&mut self, inst: &Inst) -> Value {
+        let layout = self.module.select_layout(scalar_type(inst.ty));
+        self.emit_kind(inst, layout)
+    }
+
+    /// An instruction that is one call on its `N` operands, whose overload is the type of its result.
     pub(super) fn intrinsic<const N: usize>(&mut self, op: Op, inst: &Inst) -> Value {
+        let layout = self.module.call_layout(op, scalar_type(inst.ty), N);
+        self.emit_kind(inst, layout)
+    }
+
+    /// A call whose overload is the type of the instruction's `N` operands.
+    pub(super) fn call_on<const N: usize>(&mut self, op: Op, inst: &Inst) -> Value {
         let arguments: [Value; N] = std::array::from_fn(|index| self.value(inst.args[index]));
         self.module.call(op, arguments[0].ty, &arguments)
     }
@@ -72,23 +89,24 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn not(&mut self, a: Value) -> Value {
-        self.with_constant(Binary::Xor, a, all_ones(a.ty))
+    pub(super) fn not(&mut self, inst: &Inst) -> Value {
+        self.unary(Binary::Xor, all_ones(scalar_type(inst.ty)), inst)
     }
 
     /// LLVM 3.7 has no negation but this subtraction from zero, negative for floats.
-    pub(super) fn negate(&mut self, a: Value) -> Value {
-        let zero = self.module.constants.scalar(a.ty, if a.ty.is_float() { sign_bit(a.ty) } else { 0 });
-        self.module.binary(Binary::Sub, zero, a)
+    pub(super) fn negate(&mut self, inst: &Inst) -> Value {
+        let zero = if inst.ty.is_float() { sign_bit(scalar_type(inst.ty)) } else { 0 };
+        self.unary(Binary::Sub, zero, inst)
     }
 
     pub(super) fn magnitude(&mut self, a: Value) -> Value {
-        let negated = self.negate(a);
+        let zero = self.module.constants.scalar(a.ty, 0);
+        let negated = self.module.binary(Binary::Sub, zero, a);
         self.module.call(Op::IMax, a.ty, &[a, negated])
     }
 
     pub(super) fn multiply_high(&mut self, op: Op, inst: &Inst) -> Value {
-        let high_and_low = self.intrinsic::<2>(op, inst);
+        let high_and_low = self.call_on::<2>(op, inst);
         self.module.extract(high_and_low, 0, Type::I32)
     }
 
@@ -97,7 +115,7 @@ impl Translator<'_> {
         if self.code.constant(inst.args[1]) == Some(0) {
             self.module.int(u32::MAX)
         } else {
-            self.binary(Binary::UDiv, inst)
+            self.module.binary(Binary::UDiv, self.value(inst.args[0]), self.value(inst.args[1]))
         }
     }
 
@@ -122,7 +140,7 @@ impl Translator<'_> {
 
     /// DXIL counts from the top.
     pub(super) fn highest_bit(&mut self, op: Op, inst: &Inst) -> Value {
-        let from_top = self.intrinsic::<1>(op, inst);
+        let from_top = self.call_on::<1>(op, inst);
         let position = self.with_constant(Binary::Xor, from_top, 31);
         let is_none = self.compare_with(Predicate::EQ, from_top, u32::MAX.into());
         self.module.select(is_none, from_top, position)
@@ -157,7 +175,7 @@ impl Translator<'_> {
                 let keeps = op == Op::Log && bits == infinity(ty);
                 self.module.constants.scalar(ty, if keeps { bits } else { all_ones(ty) >> 1 })
             }
-            _ => self.intrinsic::<1>(op, inst),
+            _ => self.call_on::<1>(op, inst),
         }
     }
 
@@ -176,20 +194,26 @@ impl Translator<'_> {
         self.compare_with(Predicate::OEQ, magnitude, infinity(a.ty))
     }
 
-    pub(super) fn fraction(&mut self, a: Value) -> Value {
-        if a.ty != Type::F64 {
-            return self.module.call(Op::Frc, a.ty, &[a]);
+    pub(super) fn fraction(&mut self, inst: &Inst) -> Value {
+        if inst.ty != ir::Type::F64 {
+            return self.intrinsic::<1>(Op::Frc, inst);
         }
-        let floor = self.round(Op::RoundNi, a);
+        let a = self.value(inst.args[0]);
+        let floor = self.round_double(Op::RoundNi, a);
         self.module.binary(Binary::Sub, a, floor)
+    }
+
+    pub(super) fn round(&mut self, op: Op, inst: &Inst) -> Value {
+        if inst.ty == ir::Type::F64 {
+            self.round_double(op, self.value(inst.args[0]))
+        } else {
+            self.intrinsic::<1>(op, inst)
+        }
     }
 
     /// DXIL can't round doubles. Adding 2^52 to a smaller magnitude does, to nearest even, and the other
     /// directions are at most one step from there.
-    pub(super) fn round(&mut self, op: Op, a: Value) -> Value {
-        if a.ty != Type::F64 {
-            return self.module.call(op, a.ty, &[a]);
-        }
+    fn round_double(&mut self, op: Op, a: Value) -> Value {
         let (first_whole, one) = (((1u64 << 52) as f64).to_bits(), 1f64.to_bits());
         let magnitude = self.module.call(Op::FAbs, a.ty, &[a]);
         let shifted = self.with_constant(Binary::Add, magnitude, first_whole);

@@ -8,16 +8,17 @@
 use std::ops::Range;
 
 use super::super::DxilError;
-use super::super::entry::ENTRY_NAME;
+use super::super::entry::ENTRY_SYMBOL;
 use super::super::flags::ShaderFlags;
 use super::super::module::{Array, Binary, Cast, Predicate, Procedure, Type, Value};
 use super::super::ops::Op;
+use super::super::packed::Name;
 use super::flow::Target;
 use super::slice::{Slicer, State};
 use super::{Translator, scalar_type};
 use crate::ir::{self, AttributeMask, Opcode};
 
-const PATCH_FUNCTION_NAME: &str = "patch_constants";
+const PATCH_SYMBOL: Name = Name::new("patch_constants");
 
 #[derive(Default)]
 pub struct Hull {
@@ -63,7 +64,7 @@ impl Translator<'_> {
         self.write_patch_constants();
         self.module.ret();
         self.module.flags |= flags;
-        Ok(self.module.end_procedure(PATCH_FUNCTION_NAME))
+        Ok(self.module.end_procedure(&PATCH_SYMBOL))
     }
 
     fn find_phases(&self, hull: &mut Hull) -> Result<(), DxilError> {
@@ -105,7 +106,7 @@ impl Translator<'_> {
             let own = self.module.call(Op::OutputControlPointID, Type::I32, &[]);
             self.complete_outputs(Some(own), 0);
             self.module.ret();
-            self.entry.function = self.module.end_procedure(ENTRY_NAME);
+            self.entry.function = self.module.end_procedure(&ENTRY_SYMBOL);
         } else {
             let body = self.job.program.body_start()..self.code.insts().len();
             self.entry_function(false, |this| this.emit_live(&hull.slicer, body));
@@ -113,7 +114,13 @@ impl Translator<'_> {
     }
 
     fn emit_live(&mut self, slicer: &Slicer, range: Range<usize>) {
-        range.filter(|&index| slicer.is_live[index]).for_each(|index| self.emit_range(index..index + 1));
+        let mut start = range.start;
+        for run in slicer.is_live[range].chunk_by(bool::eq) {
+            if run[0] {
+                self.emit_range(start..start + run.len());
+            }
+            start += run.len();
+        }
     }
 
     /// Runs the current slice for every invocation, phase by phase.

@@ -6,15 +6,34 @@ use super::super::module::{Binary, Cast, Type, Value};
 use super::super::ops::Op;
 use super::flow::Target;
 use super::interface::{COVERAGE_WORD, DEPTH_WORD};
-use super::{Translator, scalar_type};
-use crate::ir::{ConstantAddress, Inst, Opcode};
+use super::{Scratch, Translator, scalar_type};
+use crate::ir::{Inst, Opcode};
 
 impl Translator<'_> {
     /// Emits the instructions with these indices.
     pub(super) fn emit_range(&mut self, range: Range<usize>) {
-        for (index, inst) in range.clone().zip(&self.code.insts()[range]) {
-            self.scratch.values[index] = self.instruction(index, inst);
+        let (insts, mut index) = (&self.code.insts()[..range.end], range.start);
+        while let Some(inst) = insts.get(index) {
+            let Scratch { templates, values, .. } = &mut *self.scratch;
+            if templates.serve(inst) {
+                index = templates.emit_run(self.module, insts, values, index);
+            }
+            if let Some(inst) = insts.get(index) {
+                self.scratch.values[index] = self.instruction(index, inst);
+                index += 1;
+            }
         }
+    }
+
+    /// Makes the constants that the program starts with.
+    pub(super) fn emit_constants(&mut self) {
+        for (value, inst) in self.job.program.constants() {
+            self.scratch.values[value.index()] = self.constant(inst);
+        }
+    }
+
+    fn constant(&mut self, inst: &Inst) -> Value {
+        self.module.constants.scalar(scalar_type(inst.ty), inst.constant_bits())
     }
 
     /// For instructions that have no result.
@@ -25,11 +44,11 @@ impl Translator<'_> {
 
     #[inline(always)]
     fn instruction(&mut self, index: usize, inst: &Inst) -> Value {
-        let ([first, second, third], ty) = (inst.args, inst.ty);
+        let ([first, ..], ty) = (inst.args, inst.ty);
         match inst.opcode {
             Opcode::Nop => Value::default(),
             Opcode::Alias => self.value(first),
-            Opcode::Constant => self.module.constants.scalar(scalar_type(ty), inst.constant_bits()),
+            Opcode::Constant => self.constant(inst),
             Opcode::Phi if index < self.scratch.escapes.emitted => self.scratch.values[index],
             Opcode::Phi => self.phi(inst),
             Opcode::LoopPhi => self.loop_phi(inst),
@@ -48,7 +67,7 @@ impl Translator<'_> {
             Opcode::Return if index + 1 == self.code.insts().len() => Value::default(),
             Opcode::Return => self.effect(Self::end_invocation),
 
-            Opcode::Select => self.module.select(self.value(first), self.value(second), self.value(third)),
+            Opcode::Select => self.select(inst),
             Opcode::Bitcast => self.bitcast(first, ty),
             Opcode::Construct => self.map_lanes(ty, |this, lane| this.value(this.code.operands(inst)[lane])),
             Opcode::Extract => self.lanes(first)[inst.imm as usize],
@@ -56,11 +75,11 @@ impl Translator<'_> {
             Opcode::LogicalAnd | Opcode::And => self.binary(Binary::And, inst),
             Opcode::LogicalOr | Opcode::Or => self.binary(Binary::Or, inst),
             Opcode::LogicalXor | Opcode::Xor => self.binary(Binary::Xor, inst),
-            Opcode::LogicalNot | Opcode::Not => self.not(self.value(first)),
+            Opcode::LogicalNot | Opcode::Not => self.not(inst),
             Opcode::IAdd | Opcode::FAdd => self.binary(Binary::Add, inst),
             Opcode::ISub | Opcode::FSub => self.binary(Binary::Sub, inst),
             Opcode::IMul | Opcode::FMul => self.binary(Binary::Mul, inst),
-            Opcode::INeg | Opcode::FNeg => self.negate(self.value(first)),
+            Opcode::INeg | Opcode::FNeg => self.negate(inst),
             Opcode::SCompare | Opcode::UCompare | Opcode::FCompare => self.compare(inst),
 
             Opcode::SMad => self.intrinsic::<3>(Op::IMad, inst),
@@ -81,7 +100,7 @@ impl Translator<'_> {
             Opcode::BitInsert => self.bit_field::<4>(Op::Bfi, inst),
             Opcode::BitReverse => self.intrinsic::<1>(Op::Bfrev, inst),
             Opcode::BitCount => self.intrinsic::<1>(Op::Countbits, inst),
-            Opcode::FindLowestBit => self.intrinsic::<1>(Op::FirstbitLo, inst),
+            Opcode::FindLowestBit => self.call_on::<1>(Op::FirstbitLo, inst),
             Opcode::FindSignedHighestBit => self.highest_bit(Op::FirstbitSHi, inst),
             Opcode::FindUnsignedHighestBit => self.highest_bit(Op::FirstbitHi, inst),
 
@@ -94,11 +113,11 @@ impl Translator<'_> {
             Opcode::FMin => self.intrinsic::<2>(Op::FMin, inst),
             Opcode::FMax => self.intrinsic::<2>(Op::FMax, inst),
             Opcode::Saturate => self.intrinsic::<1>(Op::Saturate, inst),
-            Opcode::RoundEven => self.round(Op::RoundNe, self.value(first)),
-            Opcode::Floor => self.round(Op::RoundNi, self.value(first)),
-            Opcode::Ceil => self.round(Op::RoundPi, self.value(first)),
-            Opcode::Trunc => self.round(Op::RoundZ, self.value(first)),
-            Opcode::Frac => self.fraction(self.value(first)),
+            Opcode::RoundEven => self.round(Op::RoundNe, inst),
+            Opcode::Floor => self.round(Op::RoundNi, inst),
+            Opcode::Ceil => self.round(Op::RoundPi, inst),
+            Opcode::Trunc => self.round(Op::RoundZ, inst),
+            Opcode::Frac => self.fraction(inst),
             Opcode::Sqrt => self.intrinsic::<1>(Op::Sqrt, inst),
             Opcode::Rsqrt => self.intrinsic::<1>(Op::Rsqrt, inst),
             Opcode::Exp2 => self.intrinsic::<1>(Op::Exp, inst),
@@ -155,11 +174,7 @@ impl Translator<'_> {
             Opcode::DdyFine => self.finite_only(Op::DerivFineY, inst),
 
             Opcode::ConstantRow => self.constant_row(inst),
-            Opcode::LoadConstant => self.module.extract(
-                self.value(first),
-                inst.immediate::<ConstantAddress>().component(),
-                super::scalar_type(inst.ty),
-            ),
+            Opcode::LoadConstant => self.load_constant(inst),
             Opcode::LoadConstantIndexed => self.load_constant_indexed(inst),
             Opcode::StorageBase | Opcode::StorageSkew => self.with_constant(
                 Binary::And,

@@ -51,6 +51,11 @@ impl Translator<'_> {
         self.module.call(Op::CBufferLoadLegacy, scalar_type(inst.ty), &[handle, row])
     }
 
+    pub(super) fn load_constant(&mut self, inst: &Inst) -> Value {
+        let layout = self.module.extract_layout(scalar_type(inst.ty));
+        self.emit_kind(inst, layout)
+    }
+
     pub(super) fn draw_value(&mut self, word: u32) -> Value {
         let arguments = [self.scratch.views.draw_values.handle, self.module.int(word / 4)];
         let row = self.module.call(Op::CBufferLoadLegacy, Type::I32, &arguments);

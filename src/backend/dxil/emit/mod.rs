@@ -11,6 +11,7 @@ mod memory;
 mod slice;
 mod stage;
 mod table;
+mod templates;
 mod texture;
 mod views;
 
@@ -20,11 +21,13 @@ use hull::Hull;
 use interface::Interface;
 use memory::Memory;
 use table::Table;
+use templates::Templates;
 use views::Views;
 pub use views::register_class;
 
 use super::bitstream::BitWriter;
-use super::entry::{ENTRY_NAME, Entry, Properties};
+use super::entry::{ENTRY_SYMBOL, Entry, Properties};
+use super::error::check_limit;
 use super::module::{Module, Type, Value, Widths};
 use super::resource::HandleStyle;
 use super::{DxilError, ShaderKind, ShaderModel, container};
@@ -65,9 +68,9 @@ impl Emitter {
             }
             self.module.flags = self.module.flags.with_features(job.info.features);
             self.entry.describe(&mut self.module);
-            match self.module.finish() {
-                Ok(()) => break,
-                Err(needed) => widths = needed,
+            match self.module.finish()? {
+                None => break,
+                Some(needed) => widths = needed,
             }
         }
         let container = container::write(&mut self.out, &self.module, &self.entry);
@@ -79,6 +82,7 @@ impl Emitter {
         let code = job.program.code();
         entry.clear();
         scratch.vectors.clear();
+        scratch.templates.clear();
         if scratch.values.len() < code.insts().len() {
             scratch.values.resize(code.insts().len(), Value::default());
         }
@@ -115,6 +119,7 @@ struct Scratch {
     values: Vec<Value>,
     /// DXIL has no vectors: such a value is a placeholder for its lanes here.
     vectors: Vec<[Value; 4]>,
+    templates: Box<Templates>,
     flow: Flow,
     escapes: Escapes,
     views: Views,
@@ -169,10 +174,6 @@ fn scalar_type(ty: ir::Type) -> Type {
     TYPES[ty.scalar().code()]
 }
 
-fn check_limit(what: &'static str, needed: u32, allowed: u32) -> Result<(), DxilError> {
-    if needed > allowed { Err(DxilError::Limit { what, needed, allowed }) } else { Ok(()) }
-}
-
 impl Translator<'_> {
     fn run(&mut self, hull: &mut Hull) -> Result<(), DxilError> {
         self.declare_resources()?;
@@ -180,7 +181,7 @@ impl Translator<'_> {
         self.declare_interface()?;
         let mut properties = self.declare_stage()?;
         let (info, body_start) = (self.job.info, self.job.program.body_start());
-        self.emit_range(0..body_start);
+        self.emit_constants();
         if let Properties::Hull { patch_function, .. } = &mut properties {
             *patch_function = self.hull_functions(hull)?;
         } else {
@@ -224,7 +225,7 @@ impl Translator<'_> {
         }
         self.halve_depth();
         self.module.ret();
-        self.entry.function = self.module.end_procedure(ENTRY_NAME);
+        self.entry.function = self.module.end_procedure(&ENTRY_SYMBOL);
     }
 
     /// A scalar.
@@ -252,13 +253,13 @@ impl Translator<'_> {
     /// A scalar or a vector of type `ty`, made lane by lane.
     #[inline]
     fn map_lanes(&mut self, ty: ir::Type, mut make: impl FnMut(&mut Self, usize) -> Value) -> Value {
-        let mut lanes = [Value::default(); 4];
-        (0..ty.lanes()).for_each(|lane| lanes[lane] = make(self, lane));
         if ty.lanes() == 1 {
-            return lanes[0];
+            return make(self, 0);
         }
-        self.scratch.vectors.push(lanes);
-        Value::placeholder(self.scratch.vectors.len() - 1)
+        let vector = self.scratch.vectors.len();
+        self.scratch.vectors.push([Value::default(); 4]);
+        (0..ty.lanes()).for_each(|lane| self.scratch.vectors[vector][lane] = make(self, lane));
+        Value::placeholder(vector)
     }
 
     /// The first members of the structure that an operation returned.

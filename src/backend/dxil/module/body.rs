@@ -1,9 +1,10 @@
 //! The instructions of function bodies.
 
-use super::super::bitstream::{ID_BITS, signed};
+use super::super::bitstream::signed;
 use super::super::flags::ShaderFlags;
-use super::code::{Form, Label, MEMBER_BITS, OPERATOR_BITS, PREDICATE_BITS, SCALAR_TYPE_BITS, record};
-use super::{AddressSpace, Module, Procedure, Type, Value};
+use super::super::packed::Name;
+use super::code::{Form, Label, OPERATOR_BITS, PREDICATE_BITS, SCALAR_TYPE_BITS, record};
+use super::{AddressSpace, Filler, Layout, Module, Part, Procedure, Template, Type, Value};
 
 /// LLVM's binary operators. The operands' type tells the integer ones from the float ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,9 +117,10 @@ impl Module {
         self.place(entry);
     }
 
-    pub fn end_procedure(&mut self, name: &'static str) -> Procedure {
-        self.code.end(name);
-        Procedure(self.code.procedures.len() as u32 - 1)
+    pub fn end_procedure(&mut self, name: &'static Name) -> Procedure {
+        self.code.end();
+        self.procedures.push(name);
+        Procedure(self.procedures.len() as u32 - 1)
     }
 
     pub fn label(&mut self) -> Label {
@@ -171,22 +173,8 @@ impl Module {
     /// Gives `phi` its edge from the current block.
     pub fn close_loop_phi(&mut self, phi: LoopPhi, next: Value) {
         let code = &mut self.code;
-        code.out.patch(code.operand_position(phi.list, 3), signed_distance(phi.value.id, next));
+        code.out.add_at(code.operand_position(phi.list, 3), signed_distance(phi.value.id, next));
         code.fill_with_label(phi.list, 4, code.current);
-    }
-
-    /// An instruction with an abbreviation of its own: an operand, and two more fields with their widths.
-    #[inline(always)]
-    fn short(&mut self, form: Form, first: Value, [second, third]: [(u32, u32); 2], ty: Type) -> Value {
-        let fields = [(form as u32, ID_BITS), self.operand(first), second, third];
-        let result = self.code.result(ty);
-        self.code.out.fields(fields);
-        result
-    }
-
-    #[inline(always)]
-    fn operand(&self, value: Value) -> (u32, u32) {
-        (self.code.distance(value), self.code.widths.value)
     }
 
     fn plain<const N: usize>(&mut self, code: u32, operands: &[u32; N], ty: Type) -> Value {
@@ -194,47 +182,98 @@ impl Module {
         self.code.result(ty)
     }
 
-    /// Float operations carry no fast-math flags, which makes them precise.
-    #[inline]
-    pub fn binary(&mut self, operator: Binary, a: Value, b: Value) -> Value {
-        debug_assert_eq!(a.ty, b.ty);
-        if operator == Binary::Div && a.ty == Type::F64 {
-            self.flags |= ShaderFlags::DOUBLE_EXTENSIONS;
-        }
-        self.note(a.ty);
-        self.short(Form::Binary, a, [self.operand(b), (operator as u32, OPERATOR_BITS)], a.ty)
+    /// Lets `fill` write up to so many instructions from templates.
+    #[inline(always)]
+    pub fn with_filler<R>(&mut self, most: usize, fill: impl FnOnce(&mut Filler) -> R) -> R {
+        self.code.with_filler(most, fill)
     }
 
-    #[inline]
+    /// `None` if the record is too long for one.
+    #[inline(always)]
+    pub fn template(&self, layout: Layout) -> Option<Template> {
+        Template::of(layout, self.code.widths.value)
+    }
+
+    /// Writes an instruction, which takes what it needs of `operands` and `member`.
+    #[inline(always)]
+    pub fn instruction(&mut self, layout: Layout, operands: [Value; 3], member: u32) -> Value {
+        self.code.write(layout, operands, member, &operands[..layout.arguments])
+    }
+
+    #[inline(always)]
+    fn layout(&mut self, form: Form, parts: [Part; 3], result: Type) -> Layout {
+        self.note(result);
+        Layout { form, parts, arguments: 0, result }
+    }
+
+    /// Float operations carry no fast-math flags, which makes them precise.
+    #[inline(always)]
+    pub fn binary_layout(&mut self, operator: Binary, ty: Type) -> Layout {
+        if operator == Binary::Div && ty == Type::F64 {
+            self.flags |= ShaderFlags::DOUBLE_EXTENSIONS;
+        }
+        let (form, code, bits) = match operator {
+            Binary::Mul => (Form::Multiply, 0, 0),
+            _ => (Form::Binary, operator as u32, OPERATOR_BITS),
+        };
+        self.layout(form, [Part::Operand(0), Part::Operand(1), Part::Field(code, bits)], ty)
+    }
+
+    pub fn binary(&mut self, operator: Binary, a: Value, b: Value) -> Value {
+        debug_assert_eq!(a.ty, b.ty);
+        let layout = self.binary_layout(operator, a.ty);
+        self.instruction(layout, [a, b, b], 0)
+    }
+
+    /// A binary operation on `constant` and one operand.
+    #[inline(always)]
+    pub fn unary_layout(&mut self, operator: Binary, constant: Value) -> Layout {
+        let binary = self.binary_layout(operator, constant.ty);
+        Layout { parts: [Part::Global(constant.id), Part::Operand(0), binary.parts[2]], ..binary }
+    }
+
     pub fn cast(&mut self, cast: Cast, value: Value, to: Type) -> Value {
         let is_numeric = matches!(cast, Cast::FpToUi | Cast::FpToSi | Cast::UiToFp | Cast::SiToFp);
         if is_numeric && (value.ty == Type::F64 || to == Type::F64) {
             self.flags |= ShaderFlags::DOUBLE_EXTENSIONS;
         }
         self.note(value.ty);
-        self.note(to);
-        self.short(Form::Cast, value, [(to.0, SCALAR_TYPE_BITS), (cast as u32, OPERATOR_BITS)], to)
+        let parts =
+            [Part::Operand(0), Part::Field(to.0, SCALAR_TYPE_BITS), Part::Field(cast as u32, OPERATOR_BITS)];
+        let layout = self.layout(Form::Cast, parts, to);
+        self.instruction(layout, [value; 3], 0)
     }
 
-    #[inline]
     pub fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         debug_assert_eq!(a.ty, b.ty);
         self.note(a.ty);
-        self.short(Form::Compare, a, [self.operand(b), (predicate.0.into(), PREDICATE_BITS)], Type::I1)
+        let parts = [Part::Operand(0), Part::Operand(1), Part::Field(predicate.0.into(), PREDICATE_BITS)];
+        let layout = self.layout(Form::Compare, parts, Type::I1);
+        self.instruction(layout, [a, b, b], 0)
     }
 
-    #[inline]
+    /// It takes the operands of [`Self::select`].
+    #[inline(always)]
+    pub fn select_layout(&mut self, ty: Type) -> Layout {
+        self.layout(Form::Select, [Part::Operand(1), Part::Operand(2), Part::Operand(0)], ty)
+    }
+
     pub fn select(&mut self, condition: Value, chosen: Value, other: Value) -> Value {
         debug_assert_eq!(chosen.ty, other.ty);
-        self.note(chosen.ty);
-        self.short(Form::Select, chosen, [self.operand(other), self.operand(condition)], chosen.ty)
+        let layout = self.select_layout(chosen.ty);
+        self.instruction(layout, [condition, chosen, other], 0)
     }
 
     /// A member, of type `ty`, of the structure that a call returned.
+    #[inline(always)]
+    pub fn extract_layout(&mut self, ty: Type) -> Layout {
+        self.layout(Form::Extract, [Part::Operand(0), Part::Member, Part::NONE], ty)
+    }
+
     #[inline]
     pub fn extract(&mut self, structure: Value, member: u32, ty: Type) -> Value {
-        self.note(ty);
-        self.short(Form::Extract, structure, [(member, MEMBER_BITS), (0, 0)], ty)
+        let layout = self.extract_layout(ty);
+        self.instruction(layout, [structure; 3], member)
     }
 
     /// An array for this thread alone. It must be made in the first block.

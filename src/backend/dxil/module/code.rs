@@ -3,8 +3,10 @@
 //! An operand is recorded as its distance back from the instruction, in a field of fixed width. That costs hardly more
 //! room than LLVM's variable widths and needs no branches, and what is known only at the end can be filled in then.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, ID_BITS, Length, bits_for};
-use super::{Callee, Numbering, Type, Value};
+use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, LENGTH_BITS, Length};
+use super::super::packed::{Field, define};
+use super::template::{Filler, Layout};
+use super::{Binary, Numbering, Type, Value, Widths};
 
 const BLOCK: u32 = 12;
 
@@ -27,17 +29,38 @@ pub(super) mod record {
     pub const COMPARE_EXCHANGE: u32 = 46;
 }
 
-/// The abbreviations of a body, in the order of their definitions.
-#[derive(Clone, Copy)]
+/// The abbreviations of a body, in the order of their definitions. They take every id that there is.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
     Binary = FIRST_ABBREVIATION as isize,
+    /// The most common [`Form::Binary`], with no field for its operator.
+    Multiply,
     Cast,
     Compare,
     Select,
     Extract,
+    /// A call with so many arguments after the opcode.
+    Call1,
+    Call2,
+    Call3,
+    Call4,
+    /// A call with an array of arguments.
     Call,
     /// Any code, and a list of operands.
     List,
+}
+
+impl Form {
+    #[inline(always)]
+    pub(super) fn of_call(arguments: usize) -> Self {
+        let counted = [Self::Call1, Self::Call2, Self::Call3, Self::Call4];
+        counted.get(arguments.wrapping_sub(1)).copied().unwrap_or(Self::Call)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_call(self) -> bool {
+        matches!(self, Self::Call1 | Self::Call2 | Self::Call3 | Self::Call4 | Self::Call)
+    }
 }
 
 pub(super) const OPERATOR_BITS: u32 = 4;
@@ -45,55 +68,31 @@ pub(super) const SCALAR_TYPE_BITS: u32 = 3;
 pub(super) const PREDICATE_BITS: u32 = 6;
 pub(super) const MEMBER_BITS: u32 = 2;
 const CODE_BITS: u32 = 6;
-/// An array's length takes one chunk of this width if it is below 32.
-const LENGTH_BITS: u32 = 6;
-
-/// The widths of the fields that hold a value and a type. They are guessed before the first instruction.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Widths {
-    pub(super) value: u32,
-    ty: u32,
-}
-
-impl Widths {
-    /// For about so many values, constants and functions included.
-    pub fn guess(values: usize) -> Self {
-        Self { value: bits_for(values).max(7), ty: 7 }
-    }
-
-    /// An operand of a [`Form::List`] may be a type, or a distance with a sign.
-    pub(super) fn listed(self) -> u32 {
-        self.ty.max(self.value + 1)
-    }
-}
 
 /// A basic block, which gets its number when it is placed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Label(u32);
 
-/// A field that is filled in at the end: its position in bits, and what its value follows from.
-type Gap = (usize, u32);
-
 /// The blocks of all bodies.
 #[derive(Default)]
 pub(super) struct Code {
-    /// The name of each function that has a body.
-    pub(super) procedures: Vec<&'static str>,
     pub(super) out: BitWriter,
     pub(super) widths: Widths,
     /// The number of each label's block.
     labels: Vec<u32>,
-    /// Each has a label.
-    label_gaps: Vec<Gap>,
-    /// Each has the distance to its function, less the number of functions and constants.
-    callee_gaps: Vec<Gap>,
-    /// Each has its value, less the number of the first instruction.
-    numbered_gaps: Vec<Gap>,
-    most_values: u32,
-    most_blocks: u32,
-    /// Of the open body: its length and the place of its number of blocks, its next value, its blocks so far, and
+    /// The position of each field that is to hold the number of a label's block, and the label.
+    label_gaps: Vec<(usize, u32)>,
+    /// The position of each field that is to hold a value's number, and that less the number of the first instruction.
+    numbered_gaps: Vec<(usize, i32)>,
+    /// The position of each call. Its distance to its function still leaves out the constants in between.
+    calls: Vec<usize>,
+    call_count: usize,
+    /// The most values or blocks that a body has.
+    pub(super) longest: u32,
+    /// Of the open body: its length, the position of its number of blocks, its next value, its blocks so far, and
     /// the last of them.
-    open: Option<(Length, usize)>,
+    length: Length,
+    block_count: usize,
     pub(super) next: i32,
     blocks: u32,
     pub(super) current: Label,
@@ -101,47 +100,42 @@ pub(super) struct Code {
 
 impl Code {
     pub(super) fn reset(&mut self, widths: Widths) {
-        (self.widths, self.most_values, self.most_blocks) = (widths, 0, 0);
-        self.procedures.clear();
+        (self.widths, self.longest) = (widths, 0);
         self.out.clear();
         self.labels.clear();
-        [&mut self.label_gaps, &mut self.callee_gaps, &mut self.numbered_gaps]
-            .into_iter()
-            .for_each(Vec::clear);
+        self.label_gaps.clear();
+        self.numbered_gaps.clear();
+        self.call_count = 0;
     }
 
     pub(super) fn begin(&mut self) {
-        use Field::{Array, Fixed, Literal};
-        const EXPLICIT_TYPE: u32 = 1 << 15;
-        let (out, value) = (&mut self.out, Fixed(self.widths.value));
-        let length = out.enter(BLOCK);
-        out.define([Literal(record::BINARY), value, value, Fixed(OPERATOR_BITS)]);
-        out.define([Literal(record::CAST), value, Fixed(SCALAR_TYPE_BITS), Fixed(OPERATOR_BITS)]);
-        out.define([Literal(record::COMPARE), value, value, Fixed(PREDICATE_BITS)]);
-        out.define([Literal(record::SELECT), value, value, value]);
-        out.define([Literal(record::EXTRACT), value, Fixed(MEMBER_BITS)]);
-        let no_attributes = Literal(0);
-        out.define([
-            Literal(record::CALL),
-            no_attributes,
-            Literal(EXPLICIT_TYPE),
-            Fixed(self.widths.ty),
-            Array,
-            value,
+        // A call has no attributes, C's convention, and the type of its function. Then come the function and the opcode.
+        const CALL: Field = Field::Literal(record::CALL);
+        const PLAIN: Field = Field::Literal(0);
+        let bits = self.widths.value;
+        self.length = self.out.enter(BLOCK);
+        define!(&mut self.out, 20, for bits, [
+            &[Literal(record::BINARY), Fixed(bits), Fixed(bits), Fixed(OPERATOR_BITS)],
+            &[Literal(record::BINARY), Fixed(bits), Fixed(bits), Literal(Binary::Mul as u32)],
+            &[Literal(record::CAST), Fixed(bits), Fixed(SCALAR_TYPE_BITS), Fixed(OPERATOR_BITS)],
+            &[Literal(record::COMPARE), Fixed(bits), Fixed(bits), Fixed(PREDICATE_BITS)],
+            &[Literal(record::SELECT), Fixed(bits), Fixed(bits), Fixed(bits)],
+            &[Literal(record::EXTRACT), Fixed(bits), Fixed(MEMBER_BITS)],
+            &[CALL, PLAIN, PLAIN, Fixed(bits), Fixed(bits), Fixed(bits)],
+            &[CALL, PLAIN, PLAIN, Fixed(bits), Fixed(bits), Fixed(bits), Fixed(bits)],
+            &[CALL, PLAIN, PLAIN, Fixed(bits), Fixed(bits), Fixed(bits), Fixed(bits), Fixed(bits)],
+            &[CALL, PLAIN, PLAIN, Fixed(bits), Fixed(bits), Fixed(bits), Fixed(bits), Fixed(bits), Fixed(bits)],
+            &[CALL, PLAIN, PLAIN, Fixed(bits), Fixed(bits), Array, Fixed(bits)],
+            &[Fixed(CODE_BITS), Array, Fixed(bits + 1)],
         ]);
-        out.define([Fixed(CODE_BITS), Array, Fixed(self.widths.listed())]);
-        self.open = Some((length, self.list(record::DECLARE_BLOCKS, &[0])));
+        self.block_count = self.list(record::DECLARE_BLOCKS, &[0]);
         (self.next, self.blocks) = (0, 0);
     }
 
-    pub(super) fn end(&mut self, name: &'static str) {
-        if let Some((length, block_count)) = self.open.take() {
-            self.out.leave(length);
-            self.out.patch(block_count, self.blocks);
-        }
-        self.most_values = self.most_values.max(self.next as u32);
-        self.most_blocks = self.most_blocks.max(self.blocks);
-        self.procedures.push(name);
+    pub(super) fn end(&mut self) {
+        self.out.leave(self.length);
+        self.out.add_at(self.block_count, self.blocks);
+        self.longest = self.longest.max(self.next as u32).max(self.blocks);
     }
 
     pub(super) fn label(&mut self) -> Label {
@@ -202,45 +196,60 @@ impl Code {
 
     /// Makes an operand of a list `offset` more than the number of the first instruction.
     pub(super) fn fill_with_number(&mut self, list: usize, index: usize, offset: i32) {
-        self.numbered_gaps.push((self.operand_position(list, index), offset as u32));
+        self.numbered_gaps.push((self.operand_position(list, index), offset));
     }
 
+    /// Writes an instruction. A call takes `arguments`, and the others their `operands` and `member`.
     #[inline(always)]
-    pub(super) fn call(&mut self, callee: Callee, arguments: &[Value]) -> Value {
-        let (Widths { value: bits, ty: type_bits }, next) = (self.widths, self.next);
-        let distance = |value: &Value| (next - value.id) as u32;
-        let gap = self.out.bit_position() + (ID_BITS + type_bits + LENGTH_BITS) as usize;
-        self.callee_gaps.push((gap, (next as u32).wrapping_sub(callee.function)));
-        self.out.fields([
-            (Form::Call as u32, ID_BITS),
-            (callee.ty.0, type_bits),
-            (2 + arguments.len() as u32, LENGTH_BITS + bits),
-            (distance(&callee.opcode), bits),
-        ]);
-        let result = self.result(callee.result);
-        self.out.elements(arguments, bits, distance);
+    pub(super) fn write(
+        &mut self,
+        layout: Layout,
+        operands: [Value; 3],
+        member: u32,
+        arguments: &[Value],
+    ) -> Value {
+        let (result, bits, position) =
+            (self.result(layout.result), self.widths.value, self.out.bit_position());
+        let field = |index: usize| layout.parts[index].field(result.id, operands, member, bits);
+        self.out.fields([(layout.form as u32, ID_BITS), field(0), field(1), field(2)]);
+        self.out.elements(arguments, bits, |argument| (result.id - argument.id) as u32);
+        if layout.form.is_call() {
+            self.make_room_for_calls(1);
+            self.calls[self.call_count] = position;
+            self.call_count += 1;
+        }
         result
     }
 
-    /// Fills the gaps, or gives the widths that the fields should have had.
-    pub(super) fn finish(&mut self, numbering: &Numbering) -> Result<(), Widths> {
-        let Numbering { first_function, first_instruction, type_bits, .. } = *numbering;
-        let value = bits_for((first_instruction + self.most_values).max(self.most_blocks) as usize);
-        if value > self.widths.value || type_bits > self.widths.ty {
-            return Err(Widths { value: value.max(self.widths.value), ty: type_bits.max(self.widths.ty) });
+    #[inline(always)]
+    fn make_room_for_calls(&mut self, most: usize) {
+        #[cold]
+        fn lengthen(calls: &mut Vec<usize>, len: usize) {
+            calls.resize(2 * len, 0);
         }
-        let out = &mut self.out;
-        self.label_gaps.iter().for_each(|&(gap, label)| out.patch(gap, self.labels[label as usize]));
-        for (gaps, base) in [
-            (&self.callee_gaps, first_instruction - first_function),
-            (&self.numbered_gaps, first_instruction),
-        ] {
-            gaps.iter().for_each(|&(gap, offset)| out.patch(gap, base.wrapping_add(offset)));
+        if self.calls.len() < self.call_count + most {
+            lengthen(&mut self.calls, self.call_count + most);
         }
-        Ok(())
     }
 
-    pub(super) fn blocks(&self) -> &[u8] {
-        self.out.written()
+    /// Lets `fill` write up to so many instructions.
+    #[inline(always)]
+    pub(super) fn with_filler<R>(&mut self, most: usize, fill: impl FnOnce(&mut Filler) -> R) -> R {
+        self.make_room_for_calls(most);
+        let Self { out, next, calls, call_count, .. } = self;
+        out.with_pen(most * size_of::<u64>(), |pen| {
+            let mut filler = Filler { pen, next: *next, calls, call_count: *call_count };
+            let result = fill(&mut filler);
+            (*next, *call_count) = (filler.next, filler.call_count);
+            (filler.pen, result)
+        })
+    }
+
+    /// Fills the gaps.
+    pub(super) fn finish(&mut self, numbering: &Numbering) {
+        let (out, constants) = (&mut self.out, numbering.first_instruction - numbering.first_constant);
+        self.label_gaps.iter().for_each(|&(gap, label)| out.add_at(gap, self.labels[label as usize]));
+        self.numbered_gaps.iter().for_each(|&(gap, id)| out.add_at(gap, numbering.value(id)));
+        self.calls[..self.call_count].iter().for_each(|&call| out.add_at(call + ID_BITS as usize, constants));
     }
 }

@@ -3,7 +3,10 @@
 //! They are written newest first, so that each one's distance from the first instruction is known
 //! as soon as it is made.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, ID_BITS, signed};
+use std::hint::select_unpredictable;
+
+use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, signed};
+use super::super::packed::define;
 use super::{Type, Value};
 
 const BLOCK: u32 = 11;
@@ -16,6 +19,16 @@ mod code {
     pub const AGGREGATE: u32 = 7;
 }
 
+/// The block's abbreviations, in the order of their definitions.
+enum Form {
+    SetType = FIRST_ABBREVIATION as isize,
+    Undef,
+    Float,
+    /// An integer from 0 to 127.
+    Byte,
+    Integer,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Scalar,
@@ -26,7 +39,7 @@ enum Kind {
     Member,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 struct Constant {
     /// A scalar's bits, or an aggregate's number of members.
     bits: u64,
@@ -34,32 +47,89 @@ struct Constant {
     kind: Kind,
 }
 
-const CACHE_BITS: u32 = 10;
-const SMALL: usize = 64;
+impl Constant {
+    #[inline(always)]
+    fn is(self, other: Self) -> bool {
+        (self.bits ^ other.bits) | u64::from(self.ty.0 ^ other.ty.0 | self.kind as u32 ^ other.kind as u32)
+            == 0
+    }
+
+    #[inline(always)]
+    fn is_small(self) -> bool {
+        (self.bits < SMALL) & ((self.ty == Type::I32) | (self.ty == Type::I8)) & (self.kind != Kind::Undef)
+    }
+
+    #[inline(always)]
+    fn own_slot(self) -> usize {
+        (self.bits % SMALL + SMALL * u64::from(self.ty == Type::I8)) as usize
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        let key = self.bits ^ u64::from(self.ty.0) << 16 ^ (self.kind as u64) << 24;
+        let hash = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize;
+        select_unpredictable(self.is_small(), self.own_slot(), OWN_SLOTS + hash)
+    }
+
+    /// The record and its width, for the kinds that nearly all constants are. They come in no order, so this takes no
+    /// branch to tell them apart.
+    #[inline(always)]
+    fn short_record(self) -> Option<(u64, u32)> {
+        let Self { bits, ty, kind } = self;
+        let (is_float, is_undef) = (ty == Type::F32, kind == Kind::Undef);
+        let float = (Form::Float as u64 | bits << ID_BITS, ID_BITS + 32);
+        let byte = (Form::Byte as u64 | bits << 1 << ID_BITS, ID_BITS + 8);
+        let scalar = select_unpredictable(is_float, float, byte);
+        let record = select_unpredictable(is_undef, (Form::Undef as u64, ID_BITS), scalar);
+        (is_float | self.is_small() | is_undef).then_some(record)
+    }
+
+    /// Writes the record of any other kind. `number` is the constant's own.
+    #[inline(never)]
+    fn write_long_record(self, out: &mut BitWriter, number: u32) {
+        let Self { bits, ty, kind } = self;
+        if kind == Kind::Aggregate {
+            out.begin_record(code::AGGREGATE, bits as usize);
+            (1..=bits).for_each(|member| out.operand(u64::from(number) - member));
+        } else if ty.is_float() {
+            out.begin_record(code::FLOAT, 1);
+            out.operand(bits);
+        } else {
+            let unused = 64 - ty.bits();
+            out.id(Form::Integer as u32);
+            out.vbr(signed((bits << unused) as i64 >> unused), 8);
+        }
+    }
+}
+
+/// The `i32` and the `i8` below this, which most operands of operations are, each have a slot of their own.
+const SMALL: u64 = 128;
+const OWN_SLOTS: usize = 2 * SMALL as usize;
+const HASH_BITS: u32 = 9;
 
 pub struct Constants {
+    /// Never empty.
     list: Vec<Constant>,
-    /// For each hash, the latest constant that had it. A miss costs only a duplicate, which is legal,
-    /// and a stale entry never matches, so this is never cleared.
-    latest: Box<[u32; 1 << CACHE_BITS]>,
-    /// The ids of the small `i32`, then of the small `i8`, which most operands of operations are. 0 stands for none.
-    small: [[i32; SMALL]; 2],
+    /// The id of the latest constant that had each slot, or 0. A miss costs only a duplicate, which is legal. The
+    /// slots that a hash picks are checked against the list, and so need no clearing.
+    latest: Box<[i32; OWN_SLOTS + (1 << HASH_BITS)]>,
 }
 
 impl Default for Constants {
     fn default() -> Self {
-        Self { list: Vec::new(), latest: Box::new([u32::MAX; 1 << CACHE_BITS]), small: [[0; SMALL]; 2] }
+        Self { list: Vec::new(), latest: Box::new([0; OWN_SLOTS + (1 << HASH_BITS)]) }
     }
 }
 
 impl Constants {
     pub(super) fn clear(&mut self) {
         self.list.clear();
-        self.small = [[0; SMALL]; 2];
+        self.latest[..OWN_SLOTS].fill(0);
+        self.integer(Type::I32, 0);
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.list.len()
+    pub(super) fn len(&self) -> u32 {
+        self.list.len() as u32
     }
 
     fn push(&mut self, constant: Constant) -> Value {
@@ -67,20 +137,24 @@ impl Constants {
         Value { id: -(self.list.len() as i32), ty: constant.ty }
     }
 
+    fn push_in(&mut self, slot: usize, constant: Constant) -> Value {
+        let value = self.push(constant);
+        self.latest[slot] = value.id;
+        value
+    }
+
     #[inline(always)]
     fn intern(&mut self, constant: Constant) -> Value {
-        let key = constant.bits ^ u64::from(constant.ty.0) << 16 ^ (constant.kind as u64) << 24;
-        let slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS)) as usize;
-        let index = self.latest[slot];
-        if self.list.get(index as usize) == Some(&constant) {
+        let slot = constant.slot();
+        // A stale id is as likely past the list as in it, which a branch would guess badly.
+        let index = (!self.latest[slot] as usize).min(self.list.len() - 1);
+        if self.list[index].is(constant) {
             return Value { id: !(index as i32), ty: constant.ty };
         }
-        self.latest[slot] = self.list.len() as u32;
-        self.push(constant)
+        self.push_in(slot, constant)
     }
 
     /// The scalar with these bits.
-    #[inline]
     pub fn scalar(&mut self, ty: Type, bits: u64) -> Value {
         self.intern(Constant { bits, ty, kind: Kind::Scalar })
     }
@@ -88,21 +162,23 @@ impl Constants {
     /// An `i32` or an `i8`.
     #[inline(always)]
     pub(super) fn integer(&mut self, ty: Type, bits: u32) -> Value {
-        match self.small[usize::from(ty == Type::I8)].get(bits as usize) {
-            Some(&id) if id != 0 => Value { id, ty },
-            _ => self.new_integer(ty, bits),
+        let constant = Constant { bits: bits.into(), ty, kind: Kind::Scalar };
+        if !constant.is_small() {
+            return self.scalar(ty, constant.bits);
+        }
+        match self.latest[constant.slot()] {
+            0 => self.new_small(ty, bits),
+            id => Value { id, ty },
         }
     }
 
     #[inline(never)]
-    fn new_integer(&mut self, ty: Type, bits: u32) -> Value {
-        let value = self.scalar(ty, bits.into());
-        if let Some(id) = self.small[usize::from(ty == Type::I8)].get_mut(bits as usize) {
-            *id = value.id;
-        }
-        value
+    fn new_small(&mut self, ty: Type, bits: u32) -> Value {
+        let constant = Constant { bits: bits.into(), ty, kind: Kind::Scalar };
+        self.push_in(constant.own_slot(), constant)
     }
 
+    #[inline]
     pub fn undef(&mut self, ty: Type) -> Value {
         self.intern(Constant { bits: 0, ty, kind: Kind::Undef })
     }
@@ -123,42 +199,26 @@ impl Constants {
             .map(|known| known.bits)
     }
 
-    /// `first_id` is the number of values that precede the constants.
-    pub(super) fn write(&self, out: &mut BitWriter, first_id: u32, type_bits: u32) {
-        const SET_TYPE: u32 = FIRST_ABBREVIATION;
-        const INTEGER: u32 = FIRST_ABBREVIATION + 1;
-        const FLOAT: u32 = FIRST_ABBREVIATION + 2;
+    /// `first` is the number of values that precede the constants.
+    pub(super) fn write(&self, out: &mut BitWriter, first: u32, type_bits: u32) {
         let block = out.enter(BLOCK);
-        out.define([Field::Literal(code::SET_TYPE), Field::Fixed(type_bits)]);
-        out.define([Field::Literal(code::INTEGER), Field::Vbr(8)]);
-        out.define([Field::Literal(code::FLOAT), Field::Fixed(32)]);
+        define!(out, 3, for type_bits, [
+            &[Literal(code::SET_TYPE), Fixed(type_bits)],
+            &[Literal(code::UNDEF)],
+            &[Literal(code::FLOAT), Fixed(32)],
+            &[Literal(code::INTEGER), Fixed(8)],
+            &[Literal(code::INTEGER), Vbr(8)],
+        ]);
         let mut current = Type::VOID;
-        for (id, &Constant { bits, ty, kind }) in (first_id..).zip(self.list.iter().rev()) {
-            if ty != current {
-                out.fixed(u64::from(SET_TYPE) | u64::from(ty.0) << ID_BITS, ID_BITS + type_bits);
-                current = ty;
-            }
-            match kind {
-                Kind::Undef => out.record(code::UNDEF, &[]),
-                Kind::Aggregate => {
-                    out.begin_record(code::AGGREGATE, bits as usize);
-                    (1..=bits).for_each(|member| out.operand(u64::from(id) - member));
-                }
-                _ if ty == Type::F32 => out.fixed(u64::from(FLOAT) | bits << ID_BITS, ID_BITS + 32),
-                _ if ty.is_float() => {
-                    out.begin_record(code::FLOAT, 1);
-                    out.operand(bits);
-                }
-                _ => {
-                    let unused = 64 - ty.bits();
-                    let number = signed((bits << unused) as i64 >> unused);
-                    if let Ok(number) = number.try_into() {
-                        out.tagged((INTEGER, ID_BITS), number, 8);
-                    } else {
-                        out.id(INTEGER);
-                        out.vbr(number, 8);
-                    }
-                }
+        for (number, constant) in (first..).zip(self.list.iter().rev()) {
+            let set_type = (Form::SetType as u64 | u64::from(constant.ty.0) << ID_BITS, ID_BITS + type_bits);
+            let set_type = select_unpredictable(constant.ty == current, (0, 0), set_type);
+            current = constant.ty;
+            if let Some(record) = constant.short_record() {
+                out.fields([set_type, record]);
+            } else {
+                out.fields([set_type]);
+                constant.write_long_record(out, number);
             }
         }
         out.leave(block);

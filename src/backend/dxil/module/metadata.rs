@@ -1,7 +1,8 @@
 //! LLVM metadata: strings, values, nodes, and the names that make them reachable.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, ID_BITS, bits_for};
-use super::{Module, Numbering, Procedure, Type, Value};
+use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, LENGTH_BITS, Length};
+use super::super::packed::{Name, define};
+use super::{Module, Numbering, Procedure, Type, Value, Widths};
 
 const BLOCK: u32 = 15;
 
@@ -13,6 +14,14 @@ mod code {
     pub const NAMED_NODE: u32 = 10;
 }
 
+/// The block's abbreviations, in the order of their definitions.
+enum Form {
+    String = FIRST_ABBREVIATION as isize,
+    Name,
+    Value,
+    Node,
+}
+
 /// A piece of metadata, counted from 1 as a node's operands are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Meta(u32);
@@ -21,109 +30,92 @@ impl Meta {
     pub const NULL: Self = Self(0);
 }
 
-enum Entry {
-    String(&'static str),
-    Constant(Value),
-    Procedure(Procedure),
-    Node { start: u32, end: u32 },
-}
-
 #[derive(Default)]
 pub(super) struct Metadata {
-    entries: Vec<Entry>,
-    operands: Vec<u32>,
-    /// The operands of a node that can't start before they are all made.
-    listed: Vec<u32>,
-    names: Vec<(&'static str, Meta)>,
+    pub(super) out: BitWriter,
+    pub(super) widths: Widths,
+    pub(super) count: u32,
+    length: Length,
     /// The entry of each constant that has one.
     constants: Vec<Meta>,
-    strings: Vec<(&'static str, Meta)>,
+    /// The position of each field that is to hold a constant's number, and the constant's id.
+    gaps: Vec<(usize, i32)>,
+    /// The operands of the open lists, whose nodes can't start before those are all made.
+    listed: Vec<Meta>,
 }
 
 impl Metadata {
-    pub(super) fn clear(&mut self) {
-        let Self { entries, operands, listed: _, names, constants, strings } = self;
-        entries.clear();
-        operands.clear();
-        names.clear();
-        constants.clear();
-        strings.clear();
+    fn begin(&mut self, widths: Widths) {
+        (self.widths, self.count) = (widths, 0);
+        self.constants.clear();
+        self.gaps.clear();
+        let out = &mut self.out;
+        out.clear();
+        self.length = out.enter(BLOCK);
+        let Widths { value, meta, .. } = widths;
+        define!(out, 3, for value, [
+            &[Literal(code::STRING), Array, Char6],
+            &[Literal(code::NAME), Array, Char6],
+            &[Literal(code::VALUE), Fixed(value), Fixed(value)],
+        ]);
+        define!(out, 1, for meta, [&[Literal(code::NODE), Array, Fixed(meta)]]);
     }
 
-    fn push(&mut self, entry: Entry) -> Meta {
-        self.entries.push(entry);
-        Meta(self.entries.len() as u32)
+    fn next(&mut self) -> Meta {
+        self.count += 1;
+        Meta(self.count)
+    }
+
+    fn value(&mut self, ty: Type, number: u32) -> Meta {
+        self.out.fields([
+            (Form::Value as u32, ID_BITS),
+            (ty.0, self.widths.value),
+            (number, self.widths.value),
+        ]);
+        self.next()
     }
 
     #[inline(never)]
-    fn push_constant(&mut self, constant: Value) -> Meta {
+    fn new_constant(&mut self, constant: Value) -> Meta {
         let Some(index) = constant.constant_index() else { return Meta::NULL };
         if index >= self.constants.len() {
             self.constants.resize(index + 64, Meta::NULL);
         }
-        self.constants[index] = self.push(Entry::Constant(constant));
+        self.constants[index] = self.value(constant.ty, 0);
+        self.gaps.push((self.out.bit_position() - self.widths.value as usize, constant.id));
         self.constants[index]
     }
 
-    pub(super) fn write(&self, out: &mut BitWriter, numbering: &Numbering) {
-        const STRING: u32 = FIRST_ABBREVIATION;
-        const NAME: u32 = FIRST_ABBREVIATION + 1;
-        const VALUE: u32 = FIRST_ABBREVIATION + 2;
-        const NODE: u32 = FIRST_ABBREVIATION + 3;
-        let block = out.enter(BLOCK);
-        let (type_bits, value_bits) = (numbering.type_bits, bits_for(numbering.first_instruction as usize));
-        let operand_bits = bits_for(self.entries.len());
-        out.define([Field::Literal(code::STRING), Field::Array, Field::Fixed(8)]);
-        out.define([Field::Literal(code::NAME), Field::Array, Field::Fixed(8)]);
-        out.define([Field::Literal(code::VALUE), Field::Fixed(type_bits), Field::Fixed(value_bits)]);
-        out.define([Field::Literal(code::NODE), Field::Array, Field::Fixed(operand_bits)]);
-        let value = |out: &mut BitWriter, ty: Type, id: u32| {
-            let fields = u64::from(ty.0) | u64::from(id) << type_bits;
-            out.fixed(u64::from(VALUE) | fields << ID_BITS, ID_BITS + type_bits + value_bits);
-        };
-        for entry in &self.entries {
-            match *entry {
-                Entry::String(text) => {
-                    out.id(STRING);
-                    out.text([text]);
-                }
-                Entry::Constant(constant) => value(out, constant.ty, numbering.value(constant)),
-                Entry::Procedure(procedure) => {
-                    value(out, Type::PROCEDURE_POINTER, numbering.procedure(procedure))
-                }
-                Entry::Node { start, end } => {
-                    out.tagged((NODE, ID_BITS), end - start, 6);
-                    out.elements(&self.operands[start as usize..end as usize], operand_bits, |&operand| {
-                        operand
-                    });
-                }
-            }
-        }
-        for &(name, node) in &self.names {
-            out.id(NAME);
-            out.text([name]);
-            out.record(code::NAMED_NODE, &[node.0 - 1]);
-        }
-        out.leave(block);
+    #[inline(always)]
+    fn node(&mut self, operands: &[Meta]) -> Meta {
+        self.out.tagged((Form::Node as u32, ID_BITS), operands.len() as u32, LENGTH_BITS);
+        self.out.elements(operands, self.widths.meta, |operand| operand.0);
+        self.next()
+    }
+
+    pub(super) fn finish(&mut self, numbering: &Numbering) {
+        self.out.leave(self.length);
+        self.gaps.iter().for_each(|&(gap, id)| self.out.add_at(gap, numbering.value(id)));
     }
 }
 
 impl Module {
-    pub fn meta_string(&mut self, text: &'static str) -> Meta {
-        let metadata = &mut self.metadata;
-        if let Some(&(_, known)) = metadata.strings.iter().find(|known| known.0 == text) {
-            return known;
-        }
-        let string = metadata.push(Entry::String(text));
-        metadata.strings.push((text, string));
-        string
+    /// Starts the metadata, which is to have about so many pieces.
+    pub fn begin_metadata(&mut self, pieces: usize) {
+        self.metadata.begin(self.code.widths.holding(0, 0, pieces as u32));
+    }
+
+    pub fn meta_string(&mut self, text: &Name) -> Meta {
+        self.metadata.out.id(Form::String as u32);
+        text.write(&mut self.metadata.out);
+        self.metadata.next()
     }
 
     #[inline(always)]
     pub fn meta_constant(&mut self, constant: Value) -> Meta {
         match self.metadata.constants.get(!constant.id as usize) {
             Some(&known) if known != Meta::NULL => known,
-            _ => self.metadata.push_constant(constant),
+            _ => self.metadata.new_constant(constant),
         }
     }
 
@@ -145,15 +137,12 @@ impl Module {
     }
 
     pub fn meta_procedure(&mut self, procedure: Procedure) -> Meta {
-        self.metadata.push(Entry::Procedure(procedure))
+        let number = self.numbering().first_procedure + procedure.0;
+        self.metadata.value(Type::PROCEDURE_POINTER, number)
     }
 
-    pub fn meta_node(&mut self, operands: &[Meta]) -> Meta {
-        let pool = &mut self.metadata.operands;
-        let start = pool.len() as u32;
-        pool.extend(operands.iter().map(|operand| operand.0));
-        let end = pool.len() as u32;
-        self.metadata.push(Entry::Node { start, end })
+    pub fn meta_node<const N: usize>(&mut self, operands: [Meta; N]) -> Meta {
+        self.metadata.node(&operands)
     }
 
     /// A node, or null if it would hold nothing.
@@ -161,39 +150,39 @@ impl Module {
         if operands.iter().all(|&operand| operand == Meta::NULL) {
             Meta::NULL
         } else {
-            self.meta_node(operands)
+            self.metadata.node(operands)
         }
     }
 
-    /// A node of those that `make` gives for `items`, or null if there are none.
+    /// The list of what `make` gives for `items`.
     pub fn meta_each<T>(
         &mut self,
         items: impl Iterator<Item = T>,
         mut make: impl FnMut(&mut Self, T) -> Meta,
     ) -> Meta {
+        let start = self.metadata.listed.len();
         for item in items {
-            let node = make(self, item);
-            self.metadata.listed.push(node.0);
+            let piece = make(self, item);
+            self.metadata.listed.push(piece);
         }
-        let Metadata { operands, listed, .. } = &mut self.metadata;
-        let start = operands.len() as u32;
-        operands.append(listed);
-        let end = operands.len() as u32;
-        if start == end { Meta::NULL } else { self.metadata.push(Entry::Node { start, end }) }
+        let mut listed = std::mem::take(&mut self.metadata.listed);
+        let list = self.meta_list(&listed[start..]);
+        listed.truncate(start);
+        self.metadata.listed = listed;
+        list
     }
 
     /// A node of 32-bit integers.
-    pub fn meta_words(&mut self, words: impl IntoIterator<Item = u32>) -> Meta {
-        let start = self.metadata.operands.len() as u32;
-        for word in words {
-            let operand = self.meta_i32(word);
-            self.metadata.operands.push(operand.0);
-        }
-        let end = self.metadata.operands.len() as u32;
-        self.metadata.push(Entry::Node { start, end })
+    pub fn meta_words<const N: usize>(&mut self, words: [u32; N]) -> Meta {
+        let operands = words.map(|word| self.meta_i32(word));
+        self.meta_node(operands)
     }
 
-    pub fn name_meta(&mut self, name: &'static str, node: Meta) {
-        self.metadata.names.push((name, node));
+    /// Names must come last, since some readers count them among the pieces.
+    pub fn name_meta(&mut self, name: &Name, node: Meta) {
+        let out = &mut self.metadata.out;
+        out.id(Form::Name as u32);
+        name.write(out);
+        out.record(code::NAMED_NODE, &[node.0 - 1]);
     }
 }

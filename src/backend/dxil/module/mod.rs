@@ -2,27 +2,39 @@
 //!
 //! Values are numbered in this order: global variables, functions with bodies, the functions of DXIL's
 //! operations, constants, and then the instructions of each body. Everything is declared on first use,
-//! since the validator refuses unused declarations.
+//! since the validator refuses unused declarations. Operations' functions and constants are listed newest first, so
+//! that one more of them moves no earlier one further from the instructions.
+//!
+//! The digest's time grows with every bit, so each block defines abbreviations for its common records.
 
+mod bitcode;
 mod body;
 mod code;
 mod constants;
 mod metadata;
+mod template;
 mod types;
+mod widths;
 
 use body::Base;
 pub use body::{Array, Atomic, Binary, Cast, LoopPhi, Predicate};
-use code::Code;
-pub use code::{Label, Widths};
+pub use code::Label;
+use code::{Code, Form};
 use constants::Constants;
 pub use metadata::Meta;
 use metadata::Metadata;
+use template::{Filler, Part};
+pub use template::{Layout, Template};
 use types::Types;
 pub use types::{AddressSpace, Type};
+use widths::MAX_VALUES;
+pub use widths::Widths;
 
-use super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, ID_BITS};
+use super::bitstream::LENGTH_BITS;
+use super::error::check_limit;
 use super::flags::ShaderFlags;
-use super::ops::{Class, Memory, Op, Overload};
+use super::ops::{Class, Op, Overload};
+use super::packed::Name;
 use super::{DxilError, ShaderKind, ShaderModel};
 use crate::ir::Denormals;
 
@@ -62,17 +74,15 @@ struct Function {
     class: &'static Class,
     overload: Overload,
     ty: Type,
-    result: Type,
 }
 
 /// What a call of one overload of one operation needs, once that has been checked.
 #[derive(Clone, Copy)]
 struct Callee {
     op: Op,
-    opcode: Value,
-    /// The function's place among the declared ones, its type, and that of its result.
-    function: u32,
-    ty: Type,
+    /// The ids of the function and of the opcode. The function's is as if there were no constants.
+    function: i32,
+    opcode: i32,
     result: Type,
 }
 
@@ -98,6 +108,7 @@ pub struct Module {
     code: Code,
     /// The array type and the element type of each group-shared variable.
     globals: Vec<(Type, Type)>,
+    procedures: Vec<&'static Name>,
     functions: Vec<Function>,
     callees: Vec<Callee>,
     callee_index: Box<CalleeIndex>,
@@ -117,9 +128,10 @@ impl Module {
             constants,
             denormals,
             flags,
-            metadata,
+            metadata: _,
             code,
             globals,
+            procedures,
             functions,
             callees,
             callee_index,
@@ -129,9 +141,9 @@ impl Module {
             model,
             error,
         } = self;
-        types.clear();
+        types.reset(widths.ty);
         constants.clear();
-        metadata.clear();
+        procedures.clear();
         code.reset(widths);
         globals.clear();
         functions.clear();
@@ -175,7 +187,7 @@ impl Module {
     /// Adds the flags and the shader model that follow from the types used, and gives the first error.
     pub fn check(&mut self) -> Result<(), DxilError> {
         let types_used = self.types_used;
-        let uses = |ty: Type| types_used >> ty.0 & 1 != 0;
+        let uses = |ty: Type| types_used & ty.bit() != 0;
         self.flags.set(ShaderFlags::DOUBLES, uses(Type::F64));
         self.flags.set(ShaderFlags::INT64_OPS, uses(Type::I64));
         if uses(Type::F16) || uses(Type::I16) {
@@ -187,7 +199,7 @@ impl Module {
 
     #[inline(always)]
     fn note(&mut self, ty: Type) {
-        self.types_used |= 1 << ty.0.min(63);
+        self.types_used |= ty.bit();
     }
 
     #[inline]
@@ -225,14 +237,22 @@ impl Module {
     ///
     /// Each length of an array of arguments gets its own copy of this function, which has no loop.
     pub fn call(&mut self, op: Op, overload: Type, arguments: &(impl AsRef<[Value]> + ?Sized)) -> Value {
-        let (overload, arguments) = (overload.overload(), arguments.as_ref());
-        let index = usize::from(self.callee_index.0[op as usize][overload as usize]);
-        let callee = match self.callees.get(index.wrapping_sub(1)) {
+        let arguments = arguments.as_ref();
+        let layout = self.call_layout(op, overload, arguments.len());
+        debug_assert!(self.fits(op, overload.overload(), arguments), "{op:?} {overload:?} {arguments:?}");
+        self.code.write(layout, Default::default(), 0, arguments)
+    }
+
+    #[inline(always)]
+    pub fn call_layout(&mut self, op: Op, overload: Type, arguments: usize) -> Layout {
+        let index = usize::from(self.callee_index.0[op as usize][overload.overload() as usize]);
+        let Callee { function, opcode, result, .. } = match self.callees.get(index.wrapping_sub(1)) {
             Some(&callee) => callee,
-            None => self.declare(op, overload, arguments),
+            None => self.new_callee(op, overload.overload()),
         };
-        debug_assert!(self.fits(op, overload, arguments), "{op:?}.{overload} {arguments:?}");
-        self.code.call(callee, arguments)
+        let form = Form::of_call(arguments);
+        let length = if form == Form::Call { Part::Field(arguments as u32, LENGTH_BITS) } else { Part::NONE };
+        Layout { form, parts: [Part::Global(function), Part::Global(opcode), length], arguments, result }
     }
 
     fn fits(&mut self, op: Op, overload: Overload, arguments: &[Value]) -> bool {
@@ -241,210 +261,64 @@ impl Module {
     }
 
     #[inline(never)]
-    fn declare(&mut self, op: Op, overload: Overload, arguments: &[Value]) -> Callee {
+    fn new_callee(&mut self, op: Op, overload: Overload) -> Callee {
         match op.require(overload, self.kind, self.highest_model) {
             Ok(model) => self.model = self.model.max(model),
             Err(error) => self.fail(error),
         }
         self.flags |= ShaderFlags::of_operation(op);
         let class = op.info().class;
-        let known = self
-            .functions
-            .iter()
-            .position(|known| std::ptr::eq(known.class, class) && known.overload == overload);
-        let function = known.unwrap_or_else(|| {
-            let (ty, result) =
-                (self.types.function(class, overload), self.types.slot(class.result, overload));
-            self.functions.push(Function { class, overload, ty, result });
-            self.functions.len() - 1
-        });
-        let Function { ty, result, .. } = self.functions[function];
-        self.note(result);
-        arguments.iter().for_each(|argument| self.note(argument.ty));
-        let callee = Callee { op, opcode: self.int(op.info().opcode), function: function as u32, ty, result };
+        let is_wanted = |known: &Function| std::ptr::eq(known.class, class) && known.overload == overload;
+        let function =
+            self.functions.iter().position(is_wanted).unwrap_or_else(|| self.declare(class, overload));
+        let (result, opcode) = (self.types.slot(class.result, overload), self.int(op.info().opcode));
+        let callee = Callee { op, function: !(function as i32), opcode: opcode.id, result };
         self.callees.push(callee);
         self.callee_index.0[op as usize][overload as usize] = self.callees.len() as u16;
         callee
     }
+
+    fn declare(&mut self, class: &'static Class, overload: Overload) -> usize {
+        let ty = self.types.function(class, overload, |ty| self.types_used |= ty.bit());
+        self.functions.push(Function { class, overload, ty });
+        self.functions.len() - 1
+    }
+
+    fn numbering(&self) -> Numbering {
+        let first_procedure = self.globals.len() as u32;
+        let first_function = first_procedure + self.procedures.len() as u32;
+        let first_constant = first_function + self.functions.len() as u32;
+        let first_instruction = first_constant + self.constants.len();
+        Numbering { first_procedure, first_function, first_constant, first_instruction }
+    }
+
+    /// Completes the module, once nothing more is added. If its fields were too narrow, it must be made again with
+    /// the widths that this returns.
+    pub fn finish(&mut self) -> Result<Option<Widths>, DxilError> {
+        let numbering = self.numbering();
+        let (used, values) = (self.metadata.widths, numbering.first_instruction + self.code.longest);
+        check_limit("values in a function", values.max(self.types.count), MAX_VALUES)?;
+        let needed = used.holding(values, self.types.count, self.metadata.count);
+        if needed != used {
+            return Ok(Some(needed));
+        }
+        self.types.finish();
+        self.metadata.finish(&numbering);
+        self.code.finish(&numbering);
+        Ok(None)
+    }
 }
 
-/// The final numbers of the module's values.
+/// The numbers of the module's values. Each is final once all that precedes it has been declared.
 struct Numbering {
     first_procedure: u32,
     first_function: u32,
     first_constant: u32,
     first_instruction: u32,
-    type_bits: u32,
 }
 
 impl Numbering {
-    fn procedure(&self, procedure: Procedure) -> u32 {
-        self.first_procedure + procedure.0
-    }
-
-    fn value(&self, value: Value) -> u32 {
-        self.first_instruction.wrapping_add_signed(value.id)
-    }
-}
-
-mod block {
-    pub const MODULE: u32 = 8;
-    pub const ATTRIBUTE_LISTS: u32 = 9;
-    pub const ATTRIBUTE_GROUPS: u32 = 10;
-    pub const SYMBOLS: u32 = 14;
-}
-
-mod record {
-    pub const VERSION: u32 = 1;
-    pub const TRIPLE: u32 = 2;
-    pub const DATA_LAYOUT: u32 = 3;
-    pub const GLOBAL: u32 = 7;
-    pub const FUNCTION: u32 = 8;
-    pub const ATTRIBUTE_LIST: u32 = 2;
-    pub const ATTRIBUTE_GROUP: u32 = 3;
-    pub const SYMBOL: u32 = 1;
-}
-
-const MAGIC: &[u8] = b"BC\xc0\xde";
-const TRIPLE: &str = "dxil-ms-dx";
-const MIN_PRECISION_LAYOUT: &str =
-    "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64";
-const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
-/// The attribute list of functions with bodies. Lists count from 1, and each [`Memory`] has one before it.
-const DENORMAL_ATTRIBUTES: u32 = 5;
-
-impl Module {
-    fn numbering(&self) -> Numbering {
-        let first_procedure = self.globals.len() as u32;
-        let first_function = first_procedure + self.code.procedures.len() as u32;
-        let first_constant = first_function + self.functions.len() as u32;
-        let first_instruction = first_constant + self.constants.len() as u32;
-        Numbering {
-            first_procedure,
-            first_function,
-            first_constant,
-            first_instruction,
-            type_bits: self.types.bits(),
-        }
-    }
-
-    /// Completes the bodies, once nothing more is added. If their fields were too narrow, the module must be made
-    /// again with the widths in the error.
-    pub fn finish(&mut self) -> Result<(), Widths> {
-        let numbering = self.numbering();
-        self.code.finish(&numbering)
-    }
-
-    /// Writes the bitcode of a finished module. The writer must stand at a whole word.
-    pub fn write(&self, out: &mut BitWriter) {
-        const RELATIVE_OPERANDS: u32 = 1;
-        let numbering @ Numbering { type_bits, .. } = self.numbering();
-        out.bytes(MAGIC);
-        let module = out.enter_outermost(block::MODULE);
-        out.record(record::VERSION, &[RELATIVE_OPERANDS]);
-        self.write_attributes(out);
-        self.types.write(out);
-        self.write_declarations(out, type_bits);
-        self.constants.write(out, numbering.first_constant, type_bits);
-        self.metadata.write(out, &numbering);
-        self.write_symbols(out, &numbering);
-        out.bytes(self.code.blocks());
-        out.leave(module);
-    }
-
-    fn write_attributes(&self, out: &mut BitWriter) {
-        const OF_FUNCTION: u32 = u32::MAX;
-        const KEYWORD: u32 = 0;
-        const KEY_AND_VALUE: u32 = 4;
-        const NO_DUPLICATE: u32 = 12;
-        const NO_UNWIND: u32 = 18;
-        const READ_NONE: u32 = 20;
-        const READ_ONLY: u32 = 21;
-        let groups = out.enter(block::ATTRIBUTE_GROUPS);
-        let group = |memory: Memory| memory as u32 + 1;
-        let code = record::ATTRIBUTE_GROUP;
-        out.record(code, &[group(Memory::Writes), OF_FUNCTION, KEYWORD, NO_UNWIND]);
-        out.record(code, &[group(Memory::ReadNone), OF_FUNCTION, KEYWORD, NO_UNWIND, KEYWORD, READ_NONE]);
-        out.record(code, &[group(Memory::ReadOnly), OF_FUNCTION, KEYWORD, NO_UNWIND, KEYWORD, READ_ONLY]);
-        out.record(
-            code,
-            &[group(Memory::NoDuplicate), OF_FUNCTION, KEYWORD, NO_DUPLICATE, KEYWORD, NO_UNWIND],
-        );
-        let denormals = match self.denormals {
-            Denormals::Any => None,
-            Denormals::Preserve => Some("fp32-denorm-mode\0preserve\0"),
-            Denormals::Flush => Some("fp32-denorm-mode\0ftz\0"),
-        };
-        if let Some(text) = denormals {
-            out.begin_record(record::ATTRIBUTE_GROUP, 3 + text.len());
-            let head = [DENORMAL_ATTRIBUTES, OF_FUNCTION, KEY_AND_VALUE];
-            head.into_iter()
-                .chain(text.bytes().map(u32::from))
-                .for_each(|operand| out.operand(operand.into()));
-        }
-        out.leave(groups);
-        let lists = out.enter(block::ATTRIBUTE_LISTS);
-        for group in 1..DENORMAL_ATTRIBUTES + u32::from(denormals.is_some()) {
-            out.record(record::ATTRIBUTE_LIST, &[group]);
-        }
-        out.leave(lists);
-    }
-
-    fn write_declarations(&self, out: &mut BitWriter, type_bits: u32) {
-        const TEXT: u32 = FIRST_ABBREVIATION;
-        const FUNCTION: u32 = FIRST_ABBREVIATION + 1;
-        const EXPLICIT_TYPE: u32 = 1 << 1;
-        out.define([Field::Fixed(2), Field::Array, Field::Fixed(8)]);
-        let is_native = self.flags.contains(ShaderFlags::NATIVE_LOW_PRECISION);
-        for (code, text) in [
-            (record::TRIPLE, TRIPLE),
-            (record::DATA_LAYOUT, if is_native { NATIVE_LAYOUT } else { MIN_PRECISION_LAYOUT }),
-        ] {
-            out.id(TEXT);
-            out.fixed(code.into(), 2);
-            out.text([text]);
-        }
-        for &(ty, element) in &self.globals {
-            let (place, no_initializer, external, no_section) =
-                ((AddressSpace::GroupShared as u32) << 2, 0, 0, 0);
-            let alignment = body::alignment(element);
-            out.record(
-                record::GLOBAL,
-                &[ty.0, place | EXPLICIT_TYPE, no_initializer, external, alignment, no_section],
-            );
-        }
-        // The fields that vary are the type, "has no body" and the attribute list.
-        let mut fields = [Field::Literal(0); 15];
-        (fields[0], fields[1]) = (Field::Literal(record::FUNCTION), Field::Fixed(type_bits));
-        (fields[3], fields[5]) = (Field::Fixed(1), Field::Fixed(3));
-        out.define(fields);
-        let mut function = |ty: Type, is_declaration: bool, attributes: u32| {
-            out.id(FUNCTION);
-            out.fixed(
-                u64::from(ty.0) | u64::from(u32::from(is_declaration) | attributes << 1) << type_bits,
-                type_bits + 4,
-            );
-        };
-        let attributes = if self.denormals == Denormals::Any { 0 } else { DENORMAL_ATTRIBUTES };
-        self.code.procedures.iter().for_each(|_| function(Type::PROCEDURE, false, attributes));
-        self.functions
-            .iter()
-            .for_each(|declared| function(declared.ty, true, declared.class.memory as u32 + 1));
-    }
-
-    fn write_symbols(&self, out: &mut BitWriter, numbering: &Numbering) {
-        let block = out.enter(block::SYMBOLS);
-        out.define([Field::Literal(record::SYMBOL), Field::Vbr(6), Field::Array, Field::Fixed(8)]);
-        let start = |out: &mut BitWriter, id: u32| out.tagged((FIRST_ABBREVIATION, ID_BITS), id, 6);
-        let globals = std::iter::repeat_n(&"shared", self.globals.len());
-        for (id, name) in (0..).zip(globals.chain(&self.code.procedures)) {
-            start(out, id);
-            out.text([name]);
-        }
-        for (id, function) in (numbering.first_function..).zip(&self.functions) {
-            start(out, id);
-            out.text(["dx.op.", function.class.name, function.overload.suffix()]);
-        }
-        out.leave(block);
+    fn value(&self, id: i32) -> u32 {
+        self.first_instruction.wrapping_add_signed(id)
     }
 }

@@ -1,7 +1,8 @@
 //! The module's type table.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, Field, ID_BITS, bits_for};
+use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, LENGTH_BITS, Length};
 use super::super::ops::{Class, Overload, Slot};
+use super::super::packed::{Name, define};
 
 /// An index into the type table. Scalars have the same one in every module, their overload's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,7 +21,6 @@ impl Type {
     /// `void ()`, the type of every function that has a body.
     pub(super) const PROCEDURE: Self = Self(9);
     pub(super) const PROCEDURE_POINTER: Self = Self(10);
-    const FIRST_DERIVED: u32 = 11;
 
     pub const fn of(overload: Overload) -> Self {
         Self(overload as u32)
@@ -38,6 +38,11 @@ impl Type {
             64 => Self::I64,
             _ => Self::I32,
         }
+    }
+
+    /// Its bit in a set of scalar types. The later types share one.
+    pub(super) fn bit(self) -> u64 {
+        1 << self.0.min(63)
     }
 
     pub fn is_float(self) -> bool {
@@ -82,49 +87,125 @@ mod code {
     pub const FUNCTION: u32 = 21;
 }
 
-/// A type's record, with its operands in the table's pool.
-struct Derived {
-    code: u32,
-    operands: std::ops::Range<usize>,
-    name: [&'static str; 2],
+/// The block's abbreviations, in the order of their definitions.
+#[derive(Clone, Copy)]
+enum Form {
+    /// Any code, and a list of types or small numbers.
+    List = FIRST_ABBREVIATION as isize,
+    Pointer,
+    Struct,
+    Function,
+    Name,
 }
 
-/// What tells apart the types that are asked for more than once.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Key(u32, u32, u32);
+const CODE_BITS: u32 = 5;
+const SPACE_BITS: u32 = 2;
 
-#[derive(Default)]
+/// The type of each slot for each overload. [`UNMADE`] stands for the structures.
+type SlotTypes = [[Type; Slot::COUNT]; Overload::ALL.len()];
+
+const UNMADE: Type = Type(u32::MAX);
+
+const SCALAR_SLOTS: SlotTypes = {
+    let (mut types, mut index) = ([[UNMADE; Slot::COUNT]; Overload::ALL.len()], 0);
+    while index < types.len() {
+        let row = &mut types[index];
+        row[Slot::T as usize] = Type::of(Overload::ALL[index]);
+        row[Slot::Void as usize] = Type::VOID;
+        row[Slot::I1 as usize] = Type::I1;
+        row[Slot::I8 as usize] = Type::I8;
+        row[Slot::I16 as usize] = Type::I16;
+        row[Slot::I32 as usize] = Type::I32;
+        row[Slot::I64 as usize] = Type::I64;
+        row[Slot::F16 as usize] = Type::F16;
+        row[Slot::F32 as usize] = Type::F32;
+        row[Slot::F64 as usize] = Type::F64;
+        index += 1;
+    }
+    types
+};
+
+/// The table's block, in which a type's record is written when it is first asked for.
 pub struct Types {
-    derived: Vec<Derived>,
-    operands: Vec<u32>,
-    interned: Vec<(Key, Type)>,
+    pub(super) out: BitWriter,
+    pub(super) count: u32,
+    /// The width of a type's index.
+    bits: u32,
+    length: Length,
+    /// The position of the field for the final `count`.
+    count_position: usize,
+    slots: SlotTypes,
+    /// The other types that can be asked for twice, each with its code and two numbers that tell it from the rest.
+    interned: Vec<([u32; 3], Type)>,
+}
+
+impl Default for Types {
+    fn default() -> Self {
+        let (out, length, interned) = Default::default();
+        Self { out, count: 0, bits: 0, length, count_position: 0, slots: SCALAR_SLOTS, interned }
+    }
 }
 
 impl Types {
-    pub(super) fn clear(&mut self) {
-        let Self { derived, operands, interned } = self;
-        derived.clear();
-        operands.clear();
-        interned.clear();
+    /// Starts a table with the types that every module has, in the order of their constants.
+    pub(super) fn reset(&mut self, bits: u32) {
+        (self.bits, self.slots) = (bits, SCALAR_SLOTS);
+        self.interned.clear();
+        let out = &mut self.out;
+        out.clear();
+        self.length = out.enter(BLOCK);
+        // A structure is not packed, and a function is not variadic.
+        define!(out, 5, for bits, [
+            &[Fixed(CODE_BITS), Array, Fixed(bits)],
+            &[Literal(code::POINTER), Fixed(bits), Fixed(SPACE_BITS)],
+            &[Literal(code::STRUCT), Literal(0), Array, Fixed(bits)],
+            &[Literal(code::FUNCTION), Literal(0), Array, Fixed(bits)],
+            &[Literal(code::STRUCT_NAME), Array, Char6],
+        ]);
+        self.list(code::COUNT, &[0]);
+        (self.count, self.count_position) = (0, self.out.bit_position() - bits as usize);
+        self.list(code::VOID, &[]);
+        for width in [1, 16, 32, 64] {
+            self.list(code::INTEGER, &[width]);
+        }
+        for code in [code::HALF, code::FLOAT, code::DOUBLE] {
+            self.list(code, &[]);
+        }
+        self.list(code::INTEGER, &[8]);
+        self.signature(&[Type::VOID]);
     }
 
-    fn len(&self) -> usize {
-        Type::FIRST_DERIVED as usize + self.derived.len()
+    pub(super) fn finish(&mut self) {
+        self.out.leave(self.length);
+        self.out.add_at(self.count_position, self.count);
     }
 
-    /// The width of a type's index.
-    pub(super) fn bits(&self) -> u32 {
-        bits_for(self.len())
+    fn next(&mut self) -> Type {
+        self.count += 1;
+        Type(self.count - 1)
     }
 
-    fn push(&mut self, code: u32, name: [&'static str; 2], operands: impl IntoIterator<Item = u32>) -> Type {
-        let (ty, start) = (Type(self.len() as u32), self.operands.len());
-        self.operands.extend(operands);
-        self.derived.push(Derived { code, operands: start..self.operands.len(), name });
-        ty
+    #[inline(always)]
+    fn list(&mut self, code: u32, operands: &[u32]) -> Type {
+        let tag = (Form::List as u32 | code << ID_BITS, ID_BITS + CODE_BITS);
+        self.out.tagged(tag, operands.len() as u32, LENGTH_BITS);
+        self.out.elements(operands, self.bits, |&operand| operand);
+        self.next()
     }
 
-    fn intern(&mut self, key: Key, make: impl FnOnce(&mut Self) -> Type) -> Type {
+    /// A structure or a function's type.
+    fn made_of(&mut self, form: Form, parts: &[Type]) -> Type {
+        self.out.tagged((form as u32, ID_BITS), parts.len() as u32, LENGTH_BITS);
+        self.out.elements(parts, self.bits, |part| part.0);
+        self.next()
+    }
+
+    fn new_pointer(&mut self, to: Type, space: AddressSpace) -> Type {
+        self.out.fields([(Form::Pointer as u32, ID_BITS), (to.0, self.bits), (space as u32, SPACE_BITS)]);
+        self.next()
+    }
+
+    fn intern(&mut self, key: [u32; 3], make: impl FnOnce(&mut Self) -> Type) -> Type {
         if let Some(&(_, ty)) = self.interned.iter().find(|known| known.0 == key) {
             return ty;
         }
@@ -133,127 +214,97 @@ impl Types {
         ty
     }
 
-    fn pair(&mut self, code: u32, a: u32, b: u32) -> Type {
-        self.intern(Key(code, a, b), |types| types.push(code, [""; 2], [a, b]))
+    pub fn pointer(&mut self, to: Type, space: AddressSpace) -> Type {
+        self.intern([code::POINTER, to.0, space as u32], |types| types.new_pointer(to, space))
     }
 
-    pub fn pointer(&mut self, to: Type, space: AddressSpace) -> Type {
-        self.pair(code::POINTER, to.0, space as u32)
+    fn sequence(&mut self, code: u32, of: Type, length: u32) -> Type {
+        self.intern([code, of.0, length], |types| {
+            types.out.record(code, &[length, of.0]);
+            types.next()
+        })
     }
 
     pub fn array(&mut self, of: Type, length: u32) -> Type {
-        self.pair(code::ARRAY, length, of.0)
+        self.sequence(code::ARRAY, of, length)
     }
 
     pub fn vector(&mut self, of: Type, length: u32) -> Type {
-        self.pair(code::VECTOR, length, of.0)
-    }
-
-    fn structure(&mut self, code: u32, name: [&'static str; 2], members: &[Type]) -> Type {
-        let packed = 0;
-        self.push(code, name, [packed].into_iter().chain(members.iter().map(|member| member.0)))
+        self.sequence(code::VECTOR, of, length)
     }
 
     /// The structure that stands for a resource with elements of type `element`. It needs no name.
     pub fn resource(&mut self, element: Type) -> Type {
-        self.intern(Key(code::STRUCT, element.0, 0), |types| {
-            types.structure(code::STRUCT, [""; 2], &[element])
-        })
+        self.intern([code::STRUCT, element.0, 0], |types| types.made_of(Form::Struct, &[element]))
     }
 
     /// The result of `cmpxchg`.
     pub(super) fn exchange_result(&mut self, of: Type) -> Type {
-        let code = code::LITERAL_STRUCT;
-        self.intern(Key(code, of.0, 0), |types| types.structure(code, [""; 2], &[of, Type::I1]))
+        let (code, unpacked) = (code::LITERAL_STRUCT, 0);
+        self.intern([code, of.0, 0], |types| types.list(code, &[unpacked, of.0, Type::I1.0]))
     }
 
     /// The type of one of an operation's parameters or of its result.
     #[inline]
     pub fn slot(&mut self, slot: Slot, overload: Overload) -> Type {
-        match slot {
-            Slot::T => Type::of(overload),
-            Slot::Void => Type::VOID,
-            Slot::I1 => Type::I1,
-            Slot::I8 => Type::I8,
-            Slot::I16 => Type::I16,
-            Slot::I32 => Type::I32,
-            Slot::I64 => Type::I64,
-            Slot::F16 => Type::F16,
-            Slot::F32 => Type::F32,
-            Slot::F64 => Type::F64,
-            Slot::ResRet | Slot::CBufRet => self.named(slot, overload),
-            _ => self.named(slot, Overload::Void),
+        match self.slots[overload as usize][slot as usize] {
+            UNMADE => self.new_structure(slot, overload),
+            ty => ty,
         }
     }
 
-    fn named(&mut self, slot: Slot, overload: Overload) -> Type {
-        self.intern(Key(code::STRUCT_NAME, slot as u32, overload as u32), |types| {
-            let (t, word) = (Type::of(overload), Type::I32);
-            let (name, members): (_, &[Type]) = match slot {
-                Slot::ResRet => ("dx.types.ResRet", &[t, t, t, t, word]),
-                Slot::CBufRet => ("dx.types.CBufRet", &[t; 4]),
-                Slot::TwoI32 => ("dx.types.twoi32", &[word; 2]),
-                Slot::I32Carry => ("dx.types.i32c", &[word, Type::I1]),
-                Slot::FourI32 => ("dx.types.fouri32", &[word; 4]),
-                Slot::Dimensions => ("dx.types.Dimensions", &[word; 4]),
-                Slot::SamplePos => ("dx.types.SamplePos", &[Type::F32; 2]),
-                Slot::SplitDouble => ("dx.types.splitdouble", &[word; 2]),
-                Slot::Properties => ("dx.types.ResourceProperties", &[word; 2]),
-                Slot::ResBind => ("dx.types.ResBind", &[word, word, word, Type::I8]),
-                _ => ("dx.types.Handle", &[types.pointer(Type::I8, AddressSpace::Thread)]),
+    #[inline(never)]
+    fn new_structure(&mut self, slot: Slot, overload: Overload) -> Type {
+        macro_rules! name {
+            ($name:literal) => {
+                &const { Name::new(concat!("dx.types.", $name)) }
             };
-            types.structure(code::STRUCT, [name, overload.suffix()], members)
-        })
+        }
+        let (t, word) = (Type::of(overload), Type::I32);
+        let (name, members): (_, &[Type]) = match slot {
+            Slot::ResRet => (name!("ResRet"), &[t, t, t, t, word]),
+            Slot::CBufRet => (name!("CBufRet"), &[t; 4]),
+            Slot::TwoI32 => (name!("twoi32"), &[word; 2]),
+            Slot::I32Carry => (name!("i32c"), &[word, Type::I1]),
+            Slot::FourI32 => (name!("fouri32"), &[word; 4]),
+            Slot::Dimensions => (name!("Dimensions"), &[word; 4]),
+            Slot::SamplePos => (name!("SamplePos"), &[Type::F32; 2]),
+            Slot::SplitDouble => (name!("splitdouble"), &[word; 2]),
+            Slot::Properties => (name!("ResourceProperties"), &[word; 2]),
+            Slot::ResBind => (name!("ResBind"), &[word, word, word, Type::I8]),
+            _ => (name!("Handle"), &[self.new_pointer(Type::I8, AddressSpace::Thread)]),
+        };
+        let is_overloaded = matches!(slot, Slot::ResRet | Slot::CBufRet);
+        self.out.id(Form::Name as u32);
+        name.write_with(if is_overloaded { overload } else { Overload::Void }.packed_suffix(), &mut self.out);
+        let ty = self.made_of(Form::Struct, members);
+        if is_overloaded {
+            self.slots[overload as usize][slot as usize] = ty;
+        } else {
+            self.slots.iter_mut().for_each(|row| row[slot as usize] = ty);
+        }
+        ty
     }
 
-    /// The type of an operation's function.
-    pub(super) fn function(&mut self, class: &Class, overload: Overload) -> Type {
-        const MOST_PARAMETERS: usize = 20;
-        let (variadic, opcode) = (0, Type::I32.0);
-        let mut parameters = [0; MOST_PARAMETERS];
-        for (parameter, &slot) in parameters.iter_mut().zip(class.parameters) {
-            *parameter = self.slot(slot, overload).0;
-        }
-        let head = [variadic, self.slot(class.result, overload).0, opcode];
-        let parameters = parameters[..class.parameters.len()].iter().copied();
-        let function = self.push(code::FUNCTION, [""; 2], head.into_iter().chain(parameters));
-        // No record names the pointer, but some readers look it up.
-        self.push(code::POINTER, [""; 2], [function.0, AddressSpace::Thread as u32]);
+    /// The type of a function with this result and these parameters.
+    fn signature(&mut self, result_and_parameters: &[Type]) -> Type {
+        let function = self.made_of(Form::Function, result_and_parameters);
+        // No record of an operation's function names the pointer, but some readers look it up.
+        self.new_pointer(function, AddressSpace::Thread);
         function
     }
 
-    pub(super) fn write(&self, out: &mut BitWriter) {
-        const SMALL: u32 = FIRST_ABBREVIATION;
-        const NAME: u32 = FIRST_ABBREVIATION + 1;
-        const CODE_BITS: u32 = 5;
-        let block = out.enter(BLOCK);
-        let bits = self.bits();
-        out.define([Field::Fixed(CODE_BITS), Field::Array, Field::Fixed(bits)]);
-        out.define([Field::Literal(code::STRUCT_NAME), Field::Array, Field::Fixed(8)]);
-        out.record(code::COUNT, &[self.len() as u32]);
-        out.record(code::VOID, &[]);
-        for width in [1, 16, 32, 64] {
-            out.record(code::INTEGER, &[width]);
+    /// The type of an operation's function. `note` is told of its result and its parameters.
+    pub(super) fn function(&mut self, class: &Class, overload: Overload, mut note: impl FnMut(Type)) -> Type {
+        const MOST_PARAMETERS: usize = 20;
+        let opcode = Type::I32;
+        let mut parts = [opcode; 2 + MOST_PARAMETERS];
+        parts[0] = self.slot(class.result, overload);
+        note(parts[0]);
+        for (parameter, &slot) in parts[2..].iter_mut().zip(class.parameters) {
+            *parameter = self.slot(slot, overload);
+            note(*parameter);
         }
-        for code in [code::HALF, code::FLOAT, code::DOUBLE] {
-            out.record(code, &[]);
-        }
-        out.record(code::INTEGER, &[8]);
-        out.record(code::FUNCTION, &[0, Type::VOID.0]);
-        out.record(code::POINTER, &[Type::PROCEDURE.0, AddressSpace::Thread as u32]);
-        for ty in &self.derived {
-            let operands = &self.operands[ty.operands.clone()];
-            if !ty.name[0].is_empty() {
-                out.id(NAME);
-                out.text(ty.name);
-            }
-            if matches!(ty.code, code::ARRAY | code::VECTOR) {
-                out.record(ty.code, operands);
-            } else {
-                out.tagged((SMALL | ty.code << ID_BITS, ID_BITS + CODE_BITS), operands.len() as u32, 6);
-                out.elements(operands, bits, |&operand| operand);
-            }
-        }
-        out.leave(block);
+        self.signature(&parts[..2 + class.parameters.len()])
     }
 }

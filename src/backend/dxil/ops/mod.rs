@@ -8,6 +8,7 @@ mod tests;
 
 use std::fmt;
 
+use super::packed::{Name, Suffix};
 use super::{DxilError, ShaderKind, ShaderModel};
 
 /// The type that an operation's `T` stands for.
@@ -29,9 +30,16 @@ impl Overload {
     pub const ALL: [Self; 8] =
         [Self::Void, Self::I1, Self::I16, Self::I32, Self::I64, Self::F16, Self::F32, Self::F64];
 
+    const SUFFIXES: [&str; 8] = ["", ".i1", ".i16", ".i32", ".i64", ".f16", ".f32", ".f64"];
+
     /// The end of a function's or a type's name.
     pub const fn suffix(self) -> &'static str {
-        ["", ".i1", ".i16", ".i32", ".i64", ".f16", ".f32", ".f64"][self as usize]
+        Self::SUFFIXES[self as usize]
+    }
+
+    pub(super) fn packed_suffix(self) -> &'static Suffix {
+        static PACKED: [Suffix; Overload::ALL.len()] = Suffix::each(Overload::SUFFIXES);
+        &PACKED[self as usize]
     }
 
     /// Before 6.2, 16-bit types are only hints.
@@ -72,6 +80,10 @@ pub enum Slot {
     SplitDouble,
     Properties,
     ResBind,
+}
+
+impl Slot {
+    pub(super) const COUNT: usize = Self::ResBind as usize + 1;
 }
 
 /// What an operation's function does to memory, as its LLVM attributes say.
@@ -115,10 +127,26 @@ pub struct Class {
     pub result: Slot,
     /// The function's attributes.
     pub memory: Memory,
+    /// The function's name, but for its suffix.
+    pub(super) symbol: Name,
 }
 
-/// A set of overloads or stages, and the minor shader model that brings it.
-type Since = (u8, u8);
+/// For each overload or each stage, the minor shader model that brings it: past the last one, if none does.
+type Since = [u8; 8];
+
+/// Each of `sets` has a bit for some overloads or stages, and the minor shader model that brings those.
+const fn since(mut sets: &[(u8, u8)]) -> Since {
+    let mut minors = [u8::MAX; 8];
+    while let [(set, minor), rest @ ..] = sets {
+        let mut bits = *set;
+        while bits != 0 {
+            minors[bits.trailing_zeros() as usize] = *minor;
+            bits &= bits - 1;
+        }
+        sets = rest;
+    }
+    minors
+}
 
 /// All that is known about one operation.
 #[derive(Debug)]
@@ -131,8 +159,8 @@ pub struct OpInfo {
     pub traits: Traits,
     first_minor: u8,
     last_minor: u8,
-    overloads: &'static [Since],
-    stages: &'static [Since],
+    overloads: Since,
+    stages: Since,
 }
 
 impl Op {
@@ -144,8 +172,7 @@ impl Op {
     /// The lowest shader model that has this overload in this stage, if any does.
     pub fn since(self, overload: Overload, stage: ShaderKind) -> Option<ShaderModel> {
         let info = self.info();
-        let find = |sets: &[Since], bit: u8| sets.iter().find(|set| set.0 >> bit & 1 != 0).map(|set| set.1);
-        let minor = find(info.overloads, overload as u8)?.max(find(info.stages, stage as u8)?);
+        let minor = info.overloads[overload as usize].max(info.stages[stage as usize]);
         ShaderModel::from_minor(minor.max(info.first_minor)).map(|model| model.max(overload.since()))
     }
 
@@ -211,12 +238,13 @@ macro_rules! operations {
 
         #[allow(non_upper_case_globals)]
         mod classes {
-            use super::{Class, Memory, Slot};
+            use super::{Class, Memory, Name, Slot};
             $(pub(super) static $class: Class = Class {
                 name: stringify!($class),
                 parameters: &[$(Slot::$parameter),*],
                 result: Slot::$result,
                 memory: Memory::$memory,
+                symbol: Name::new(concat!("dx.op.", stringify!($class))),
             };)*
         }
 
@@ -226,8 +254,8 @@ macro_rules! operations {
             traits: Traits::empty()$(.union(Traits::$trait))*,
             first_minor: $first,
             last_minor: $last,
-            overloads: &[$(($overload, 0 $(+ $overload_since)?)),*],
-            stages: &[$(($stage, 0 $(+ $stage_since)?)),*],
+            overloads: since(&[$(($overload, 0 $(+ $overload_since)?)),*]),
+            stages: since(&[$(($stage, 0 $(+ $stage_since)?)),*]),
         },)*)*];
     };
 }

@@ -5,9 +5,10 @@ use reglaze_testkit::validator::validate_dxil;
 use super::super::bitstream::BitWriter;
 use super::super::container;
 use super::super::entry::{
-    ENTRY_NAME, Entry, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
+    ENTRY_SYMBOL, Entry, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
 };
 use super::super::module::{Module, Type, Widths};
+use super::super::packed::Name;
 use super::super::signature::{Component, Domain, Element, Mode, Semantic};
 use super::{Op, Overload, ShaderKind, ShaderModel, Slot};
 
@@ -45,7 +46,7 @@ fn declare_stage(module: &mut Module, entry: &mut Entry) -> Properties {
             let arguments = [module.int(0), module.int(0), module.byte(0), module.float(1.0)];
             module.call(Op::StorePatchConstant, Type::F32, &arguments);
             module.ret();
-            let patch_function = module.end_procedure("patch");
+            let patch_function = module.end_procedure(&const { Name::new("patch") });
             let (partitioning, output) = (Partitioning::Integer, TessellatorOutput::Line);
             Properties::Hull { patch_function, input_points, output_points: 1, domain, partitioning, output }
         }
@@ -66,12 +67,12 @@ fn validate(op: Op, overload: Overload, stage: ShaderKind, model: ShaderModel) -
         .collect();
     module.call(op, Type::of(overload), &arguments);
     module.ret();
-    entry.function = module.end_procedure(ENTRY_NAME);
+    entry.function = module.end_procedure(&ENTRY_SYMBOL);
     // What the table forbids is emitted all the same.
     _ = module.check();
     module.force_model(model);
     entry.describe(&mut module);
-    module.finish().unwrap();
+    assert_eq!(module.finish(), Ok(None));
     validate_dxil(container::write(&mut BitWriter::default(), &module, &entry))
 }
 
