@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use reglaze::backend::dxil::StreamOutputEntry;
-use reglaze::ir::{Attribute, Source};
+use reglaze::ir::{Attribute, Source, Stage};
 use reglaze::{Binding, Bound, FeedbackBuffer, Host, Info, Module, Scaling};
 
 use crate::bindings::{ReglazeBinding, ReglazeResource, ReglazeSource};
@@ -72,6 +72,12 @@ pub struct ReglazeInfo {
 
 impl From<&Info> for ReglazeInfo {
     fn from(info: &Info) -> Self {
+        let mut modes = [0; 32];
+        if info.stage == Stage::Fragment {
+            for (number, mode) in modes.iter_mut().zip(&info.interpolation) {
+                *number = mode.map_or(0, Numbered::number);
+            }
+        }
         Self {
             stage: info.stage.number().into(),
             features: info.features.bits(),
@@ -84,7 +90,7 @@ impl From<&Info> for ReglazeInfo {
             local_memory_size: info.local_memory_size,
             shared_memory_size: info.shared_memory_size,
             global_memory: info.global_memory.bits(),
-            interpolation: info.interpolation.map(|mode| mode.map_or(0, Numbered::number)),
+            interpolation: modes,
             stores_color: info.stores_color,
             stores_clip_distances: info.stores.clip_distances(),
             streams: info.streams,
@@ -121,6 +127,10 @@ pub struct ReglazeScaling {
 
 impl ReglazeScaling {
     fn list(Scaling { flags, unscaled, .. }: Scaling) -> Vec<Self> {
+        // Nearly always, and collecting nothing is not free.
+        if flags.is_empty() && unscaled.is_empty() {
+            return Vec::new();
+        }
         let entry = |source: Source, may_be_scaled, word, first_bit| Self {
             source: source.into(),
             count: source.count(),

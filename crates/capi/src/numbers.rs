@@ -46,9 +46,14 @@ pub(crate) trait Numbered: Copy + PartialEq + 'static {
     }
 
     fn array<const N: usize>(numbers: &[u8; N]) -> Result<[Self; N]> {
+        const { assert!(N.is_multiple_of(8)) };
         let mut values = [Self::ALL[0]; N];
-        for (value, &number) in values.iter_mut().zip(numbers) {
-            *value = Self::from_number(number)?;
+        // Most are the default, so they are skipped eight at a time.
+        let chunks = values.chunks_exact_mut(8).zip(numbers.as_chunks::<8>().0);
+        for (values, numbers) in chunks.filter(|(_, numbers)| **numbers != [Self::FIRST; 8]) {
+            for (value, &number) in values.iter_mut().zip(numbers) {
+                *value = Self::from_number(number)?;
+            }
         }
         Ok(values)
     }
