@@ -1,6 +1,6 @@
 //! Why a shader was refused.
 
-use crate::backend::dxil::DxilError;
+use crate::dxil::DxilError;
 use crate::ir::{BuildError, VerifyError};
 use crate::limits::Limit;
 

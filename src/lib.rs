@@ -25,6 +25,7 @@ pub mod backend;
 mod bindings;
 mod bits;
 mod compiler;
+mod dxil;
 mod error;
 pub mod frontend;
 mod guest;

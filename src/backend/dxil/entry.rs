@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::ShaderKind;
 use super::module::{Meta, Module, Procedure, Type};
-use super::packed::Name;
+use super::packed::{Name, text_of};
 use super::resource::{self, Resource};
 use super::signature::{self, Domain, Signature};
 
@@ -123,16 +124,21 @@ impl Entry {
 
     /// Adds the metadata. The module's flags and shader model must be final.
     pub fn describe(&self, module: &mut Module) {
-        const NAMES: [Name; 5] =
-            Name::each(["dx.version", "dx.valver", "dx.shaderModel", "dx.resources", "dx.entryPoints"]);
+        const NAMES: [Name; 5] = [
+            Name::new("dx.version"),
+            Name::new("dx.valver"),
+            Name::new("dx.shaderModel"),
+            Name::new("dx.resources"),
+            Name::new("dx.entryPoints"),
+        ];
         let signatures = [&self.inputs, &self.outputs, &self.patch];
         let items = self.resources.len() + signatures.iter().map(|of| of.elements.len()).sum::<usize>();
         // Each resource and element takes a few pieces of its own, and shares the others.
         module.begin_metadata(32 + 5 * items);
         let minor = module.model().minor().into();
         let [version, validator] = [minor, VALIDATOR_MINOR].map(|minor| module.meta_words([1, minor]));
-        let model =
-            [module.meta_string(module.kind().packed_prefix()), module.meta_i32(6), module.meta_i32(minor)];
+        let prefix = text_of!(module.kind(), ShaderKind::ALL, |kind| Name::new(kind.prefix()));
+        let model = [module.meta_string(prefix), module.meta_i32(6), module.meta_i32(minor)];
         let model = module.meta_node(model);
         let resources = resource::metadata(&self.resources, module);
         let signatures = signature::metadata(signatures, module);

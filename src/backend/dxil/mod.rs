@@ -4,23 +4,22 @@ mod bitstream;
 mod container;
 mod emit;
 mod entry;
-mod error;
 mod flags;
 mod link;
 mod module;
-pub mod ops;
 mod packed;
 mod psv;
 mod resource;
 mod signature;
 mod stream_output;
-mod target;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use emit::Emitter;
 pub use emit::register_class;
-pub use error::DxilError;
 pub use link::{LinkError, SignatureKind, SignatureRow, check_link, signature};
 pub use resource::RegisterClass;
 pub use stream_output::StreamOutputEntry;
 pub(crate) use stream_output::stream_output;
-pub use target::{ShaderKind, ShaderModel};
+
+pub use crate::dxil::{DxilError, ShaderKind, ShaderModel, ops};

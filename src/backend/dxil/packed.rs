@@ -112,22 +112,16 @@ const fn char6(character: u8) -> u8 {
 
 impl<const BITS: u32, const RUNS: usize> Text<BITS, RUNS> {
     pub const fn new(text: &str) -> Self {
-        let (mut characters, mut bytes) = (Packed::EMPTY, text.as_bytes());
+        Self { characters: Packed::EMPTY, len: 0 }.then(text)
+    }
+
+    pub const fn then(self, text: &str) -> Self {
+        let (mut characters, mut bytes) = (self.characters, text.as_bytes());
         while let &[byte, ref rest @ ..] = bytes {
             characters.push(Run::of(if BITS == 6 { char6(byte) } else { byte } as u32, BITS));
             bytes = rest;
         }
-        Self { characters, len: text.len() as u32 }
-    }
-
-    /// A table of texts.
-    pub const fn each<const N: usize>(texts: [&str; N]) -> [Self; N] {
-        let (mut packed, mut index) = ([Self::new(""); N], 0);
-        while index < N {
-            packed[index] = Self::new(texts[index]);
-            index += 1;
-        }
-        packed
+        Self { characters, len: self.len + text.len() as u32 }
     }
 
     /// Writes an array of the characters.
@@ -143,3 +137,20 @@ impl<const BITS: u32, const RUNS: usize> Text<BITS, RUNS> {
         suffix.characters.write(out);
     }
 }
+
+/// The text of one of an enum's variants, from a table with that of each of `all`, which are in order.
+macro_rules! text_of {
+    ($variant:expr, $all:expr, |$each:ident| $text:expr) => {
+        &(&const {
+            let (mut table, mut index) = ([$crate::backend::dxil::packed::Text::new(""); $all.len()], 0);
+            while index < table.len() {
+                let $each = $all[index];
+                assert!($each as usize == index);
+                table[index] = $text;
+                index += 1;
+            }
+            table
+        })[$variant as usize]
+    };
+}
+pub(super) use text_of;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::bitstream::BitWriter;
 use super::module::{Meta, Module, Type};
-use super::packed::Name;
+use super::packed::{Name, text_of};
 use crate::ir::ComponentType;
 
 /// The rows of one signature.
@@ -41,32 +41,44 @@ pub enum Semantic {
 }
 
 impl Semantic {
-    const NAMES: [&str; 16] = [
-        "TEXCOORD",
-        "PSIZE",
-        "SV_VertexID",
-        "SV_InstanceID",
-        "SV_Position",
-        "SV_RenderTargetArrayIndex",
-        "SV_ViewportArrayIndex",
-        "SV_ClipDistance",
-        "SV_PrimitiveID",
-        "SV_SampleIndex",
-        "SV_IsFrontFace",
-        "SV_Coverage",
-        "SV_Target",
-        "SV_Depth",
-        "SV_TessFactor",
-        "SV_InsideTessFactor",
+    const ALL: [Self; 16] = [
+        Self::Generic,
+        Self::PointSize,
+        Self::VertexId,
+        Self::InstanceId,
+        Self::Position,
+        Self::Layer,
+        Self::Viewport,
+        Self::ClipDistance,
+        Self::PrimitiveId,
+        Self::SampleIndex,
+        Self::IsFrontFace,
+        Self::Coverage,
+        Self::Target,
+        Self::Depth,
+        Self::TessFactor,
+        Self::InsideTessFactor,
     ];
 
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
-    }
-
-    fn packed_name(self) -> &'static Name {
-        static PACKED: [Name; Semantic::NAMES.len()] = Name::each(Semantic::NAMES);
-        &PACKED[self as usize]
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Generic => "TEXCOORD",
+            Self::PointSize => "PSIZE",
+            Self::VertexId => "SV_VertexID",
+            Self::InstanceId => "SV_InstanceID",
+            Self::Position => "SV_Position",
+            Self::Layer => "SV_RenderTargetArrayIndex",
+            Self::Viewport => "SV_ViewportArrayIndex",
+            Self::ClipDistance => "SV_ClipDistance",
+            Self::PrimitiveId => "SV_PrimitiveID",
+            Self::SampleIndex => "SV_SampleIndex",
+            Self::IsFrontFace => "SV_IsFrontFace",
+            Self::Coverage => "SV_Coverage",
+            Self::Target => "SV_Target",
+            Self::Depth => "SV_Depth",
+            Self::TessFactor => "SV_TessFactor",
+            Self::InsideTessFactor => "SV_InsideTessFactor",
+        }
     }
 
     /// The number that the metadata and PSV0 use: 0 for all that are no system values.
@@ -246,7 +258,7 @@ impl Signature {
         const ROW_BYTES: u32 = 32;
         let count: u32 = self.elements.iter().map(|element| u32::from(element.rows)).sum();
         // Each name stands once, after the rows.
-        let (mut names, mut name_offsets) = (SmallVec::<[&str; 16]>::new(), [0; Semantic::NAMES.len()]);
+        let (mut names, mut name_offsets) = (SmallVec::<[&str; 16]>::new(), [0; Semantic::ALL.len()]);
         let mut end = HEADER_BYTES + ROW_BYTES * count;
         // Each row as the stream, register and name that it is sorted by, then its element and its place in that.
         let mut rows = SmallVec::<[(u32, u8, u8); 160]>::new();
@@ -290,11 +302,11 @@ impl Signature {
 
 /// The node of the input, output and patch signatures, with a list for each.
 pub fn metadata(signatures: [&Signature; 3], module: &mut Module) -> Meta {
-    let mut names = [None; Semantic::NAMES.len()];
+    let mut names = [None; Semantic::ALL.len()];
     let lists = signatures.map(|signature| {
         module.meta_each((0..).zip(&signature.elements), |module, (id, element)| {
-            let name = &mut names[element.semantic as usize];
-            let name = *name.get_or_insert_with(|| module.meta_string(element.semantic.packed_name()));
+            let text = text_of!(element.semantic, Semantic::ALL, |semantic| Name::new(semantic.name()));
+            let name = *names[element.semantic as usize].get_or_insert_with(|| module.meta_string(text));
             element.metadata(id, name, module)
         })
     });

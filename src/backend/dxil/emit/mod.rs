@@ -27,11 +27,11 @@ pub use views::register_class;
 
 use super::bitstream::BitWriter;
 use super::entry::{ENTRY_SYMBOL, Entry, Properties};
-use super::error::check_limit;
 use super::module::{Module, Type, Value, Widths};
 use super::resource::HandleStyle;
 use super::{DxilError, ShaderKind, ShaderModel, container};
 use crate::backend::Job;
+use crate::dxil::check_limit;
 use crate::ir::{self, Inst, Opcode};
 
 /// Emits DXIL containers. It keeps its buffers, so a warm one allocates only its result.

@@ -2,9 +2,9 @@
 
 use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS};
 use super::super::flags::ShaderFlags;
-use super::super::ops::Memory;
-use super::super::packed::{ASCII, Ascii, Name, define};
-use super::{AddressSpace, Module, Type, body};
+use super::super::ops::{Memory, Op};
+use super::super::packed::{ASCII, Ascii, Name, define, text_of};
+use super::{AddressSpace, Module, Type, body, types};
 use crate::ir::Denormals;
 
 mod block {
@@ -145,7 +145,7 @@ impl Module {
         let attributes = if self.denormals == Denormals::Any { 0 } else { DENORMAL_ATTRIBUTES };
         self.procedures.iter().for_each(|_| function(Type::PROCEDURE, false, attributes));
         for declared in self.functions.iter().rev() {
-            function(declared.ty, true, attributes_of(declared.class.memory));
+            function(declared.ty, true, attributes_of(declared.op.info().class.memory));
         }
     }
 
@@ -162,7 +162,8 @@ impl Module {
         }
         for (number, function) in (self.numbering().first_function..).zip(self.functions.iter().rev()) {
             start(out, number);
-            function.class.symbol.write_with(function.overload.packed_suffix(), out);
+            let name = text_of!(function.op, Op::ALL, |op| Name::new("dx.op.").then(op.info().class.name));
+            name.write_with(types::suffix(function.overload), out);
         }
         out.leave(block);
     }

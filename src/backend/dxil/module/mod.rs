@@ -31,11 +31,11 @@ use widths::MAX_VALUES;
 pub use widths::Widths;
 
 use super::bitstream::LENGTH_BITS;
-use super::error::check_limit;
 use super::flags::ShaderFlags;
-use super::ops::{Class, Op, Overload};
+use super::ops::{Op, Overload};
 use super::packed::Name;
 use super::{DxilError, ShaderKind, ShaderModel};
+use crate::dxil::check_limit;
 use crate::ir::Denormals;
 
 /// A constant or the result of an instruction.
@@ -71,7 +71,8 @@ pub struct Procedure(u32);
 
 /// A declared `dx.op` function.
 struct Function {
-    class: &'static Class,
+    /// The first of its class's operations that was called.
+    op: Op,
     overload: Overload,
     ty: Type,
 }
@@ -268,9 +269,10 @@ impl Module {
         }
         self.flags |= ShaderFlags::of_operation(op);
         let class = op.info().class;
-        let is_wanted = |known: &Function| std::ptr::eq(known.class, class) && known.overload == overload;
+        let is_wanted =
+            |known: &Function| std::ptr::eq(known.op.info().class, class) && known.overload == overload;
         let function =
-            self.functions.iter().position(is_wanted).unwrap_or_else(|| self.declare(class, overload));
+            self.functions.iter().position(is_wanted).unwrap_or_else(|| self.declare(op, overload));
         let (result, opcode) = (self.types.slot(class.result, overload), self.int(op.info().opcode));
         let callee = Callee { op, function: !(function as i32), opcode: opcode.id, result };
         self.callees.push(callee);
@@ -278,9 +280,9 @@ impl Module {
         callee
     }
 
-    fn declare(&mut self, class: &'static Class, overload: Overload) -> usize {
-        let ty = self.types.function(class, overload, |ty| self.types_used |= ty.bit());
-        self.functions.push(Function { class, overload, ty });
+    fn declare(&mut self, op: Op, overload: Overload) -> usize {
+        let ty = self.types.function(op.info().class, overload, |ty| self.types_used |= ty.bit());
+        self.functions.push(Function { op, overload, ty });
         self.functions.len() - 1
     }
 

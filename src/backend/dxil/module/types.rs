@@ -2,7 +2,7 @@
 
 use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, LENGTH_BITS, Length};
 use super::super::ops::{Class, Overload, Slot};
-use super::super::packed::{Name, define};
+use super::super::packed::{Name, Suffix, define, text_of};
 
 /// An index into the type table. Scalars have the same one in every module, their overload's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +59,11 @@ impl Type {
             _ => 32,
         }
     }
+}
+
+/// The end of the name of an overload's function or structure.
+pub(super) fn suffix(overload: Overload) -> &'static Suffix {
+    text_of!(overload, Overload::ALL, |overload| Suffix::new(overload.suffix()))
 }
 
 /// Where a pointer points.
@@ -276,7 +281,7 @@ impl Types {
         };
         let is_overloaded = matches!(slot, Slot::ResRet | Slot::CBufRet);
         self.out.id(Form::Name as u32);
-        name.write_with(if is_overloaded { overload } else { Overload::Void }.packed_suffix(), &mut self.out);
+        name.write_with(suffix(if is_overloaded { overload } else { Overload::Void }), &mut self.out);
         let ty = self.made_of(Form::Struct, members);
         if is_overloaded {
             self.slots[overload as usize][slot as usize] = ty;

@@ -60,6 +60,6 @@ pub enum DxilError {
     },
 }
 
-pub(super) fn check_limit(what: &'static str, needed: u32, allowed: u32) -> Result<(), DxilError> {
+pub(crate) fn check_limit(what: &'static str, needed: u32, allowed: u32) -> Result<(), DxilError> {
     if needed > allowed { Err(DxilError::Limit { what, needed, allowed }) } else { Ok(()) }
 }

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use super::packed::Name;
-
 /// A shader model from 6.0 to 6.8.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ShaderModel(u8);
@@ -51,15 +49,12 @@ pub enum ShaderKind {
 }
 
 impl ShaderKind {
-    const PREFIXES: [&str; 6] = ["ps", "vs", "gs", "hs", "ds", "cs"];
+    /// Every kind, in order.
+    pub const ALL: [Self; 6] =
+        [Self::Pixel, Self::Vertex, Self::Geometry, Self::Hull, Self::Domain, Self::Compute];
 
     /// The start of a profile's name, such as `ps`.
     pub const fn prefix(self) -> &'static str {
-        Self::PREFIXES[self as usize]
-    }
-
-    pub(super) fn packed_prefix(self) -> &'static Name {
-        static PACKED: [Name; 6] = Name::each(ShaderKind::PREFIXES);
-        &PACKED[self as usize]
+        ["ps", "vs", "gs", "hs", "ds", "cs"][self as usize]
     }
 }

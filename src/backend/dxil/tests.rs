@@ -1,21 +1,17 @@
-//! The table against Microsoft's validator, for each operation that needs no resource or signature element.
+//! The table of operations against Microsoft's validator, for each operation that needs no resource or signature element.
 
 use reglaze_testkit::validator::validate_dxil;
 
-use super::super::bitstream::BitWriter;
-use super::super::container;
-use super::super::entry::{
+use super::bitstream::BitWriter;
+use super::container;
+use super::entry::{
     ENTRY_SYMBOL, Entry, InputPrimitive, OutputTopology, Partitioning, Properties, TessellatorOutput,
 };
-use super::super::module::{Module, Type, Widths};
-use super::super::packed::Name;
-use super::super::signature::{Component, Domain, Element, Mode, Semantic};
-use super::{Op, Overload, ShaderKind, ShaderModel, Slot};
-
-const STAGES: [ShaderKind; 6] = {
-    use ShaderKind::*;
-    [Pixel, Vertex, Geometry, Hull, Domain, Compute]
-};
+use super::module::{Module, Type, Widths};
+use super::ops::{Op, Overload, Slot};
+use super::packed::Name;
+use super::signature::{Component, Domain, Element, Mode, Semantic};
+use super::{ShaderKind, ShaderModel};
 
 fn stands_alone(op: Op) -> bool {
     let class = op.info().class;
@@ -81,7 +77,8 @@ fn the_validator_accepts_a_call_exactly_where_the_table_does() {
     let mut disagreements = Vec::new();
     for &op in Op::ALL.iter().filter(|&&op| stands_alone(op)) {
         let exists = |overload, stage| op.since(overload, stage).is_some();
-        let mut pairs = Overload::ALL.into_iter().flat_map(|overload| STAGES.map(|stage| (overload, stage)));
+        let mut pairs =
+            Overload::ALL.into_iter().flat_map(|overload| ShaderKind::ALL.map(|stage| (overload, stage)));
         let (usual_overload, usual_stage) = (pairs.clone().rev())
             .find(|&(overload, stage)| {
                 matches!(overload, Overload::I32 | Overload::F32) && exists(overload, stage)
@@ -89,7 +86,7 @@ fn the_validator_accepts_a_call_exactly_where_the_table_does() {
             .or_else(|| pairs.find(|&(overload, stage)| exists(overload, stage)))
             .unwrap();
         let models = (0..).map_while(ShaderModel::from_minor);
-        let places = models.flat_map(|model| STAGES.map(|stage| (usual_overload, stage, model)));
+        let places = models.flat_map(|model| ShaderKind::ALL.map(|stage| (usual_overload, stage, model)));
         let is_overloaded = op.info().class.parameters.contains(&Slot::T);
         let overloads = Overload::ALL[1..].iter().filter(|_| is_overloaded);
         for (overload, stage, model) in

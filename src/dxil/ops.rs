@@ -3,12 +3,8 @@
 //! The facts are those of DirectXShaderCompiler's `hctdb.py`. Ray tracing, mesh shaders, work graphs,
 //! view instancing, sampler feedback, packed bytes, the leftovers of DXBC and `WavePrefixBitCount` are left out.
 
-#[cfg(test)]
-mod tests;
-
 use std::fmt;
 
-use super::packed::{Name, Suffix};
 use super::{DxilError, ShaderKind, ShaderModel};
 
 /// The type that an operation's `T` stands for.
@@ -30,16 +26,9 @@ impl Overload {
     pub const ALL: [Self; 8] =
         [Self::Void, Self::I1, Self::I16, Self::I32, Self::I64, Self::F16, Self::F32, Self::F64];
 
-    const SUFFIXES: [&str; 8] = ["", ".i1", ".i16", ".i32", ".i64", ".f16", ".f32", ".f64"];
-
     /// The end of a function's or a type's name.
     pub const fn suffix(self) -> &'static str {
-        Self::SUFFIXES[self as usize]
-    }
-
-    pub(super) fn packed_suffix(self) -> &'static Suffix {
-        static PACKED: [Suffix; Overload::ALL.len()] = Suffix::each(Overload::SUFFIXES);
-        &PACKED[self as usize]
+        ["", ".i1", ".i16", ".i32", ".i64", ".f16", ".f32", ".f64"][self as usize]
     }
 
     /// Before 6.2, 16-bit types are only hints.
@@ -83,7 +72,7 @@ pub enum Slot {
 }
 
 impl Slot {
-    pub(super) const COUNT: usize = Self::ResBind as usize + 1;
+    pub(crate) const COUNT: usize = Self::ResBind as usize + 1;
 }
 
 /// What an operation's function does to memory, as its LLVM attributes say.
@@ -127,8 +116,6 @@ pub struct Class {
     pub result: Slot,
     /// The function's attributes.
     pub memory: Memory,
-    /// The function's name, but for its suffix.
-    pub(super) symbol: Name,
 }
 
 /// For each overload or each stage, the minor shader model that brings it: past the last one, if none does.
@@ -165,7 +152,7 @@ pub struct OpInfo {
 
 impl Op {
     /// The operation's row of the table.
-    pub fn info(self) -> &'static OpInfo {
+    pub const fn info(self) -> &'static OpInfo {
         &TABLE[self as usize]
     }
 
@@ -238,13 +225,12 @@ macro_rules! operations {
 
         #[allow(non_upper_case_globals)]
         mod classes {
-            use super::{Class, Memory, Name, Slot};
+            use super::{Class, Memory, Slot};
             $(pub(super) static $class: Class = Class {
                 name: stringify!($class),
                 parameters: &[$(Slot::$parameter),*],
                 result: Slot::$result,
                 memory: Memory::$memory,
-                symbol: Name::new(concat!("dx.op.", stringify!($class))),
             };)*
         }
 
