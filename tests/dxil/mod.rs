@@ -1,5 +1,6 @@
 //! The DXIL back end against Microsoft's validator. The tests that execute its output are in `crates/replay`.
 
+mod encoding;
 mod flags;
 mod interface;
 mod operations;

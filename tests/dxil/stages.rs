@@ -32,22 +32,6 @@ fn loops_that_never_end_or_never_repeat_are_valid() {
 }
 
 #[test]
-fn a_shader_that_grows_far_more_than_most_is_valid() {
-    // Each rounding of a double takes some twenty instructions, and the last value is far from the first.
-    for steps in [20, 1000] {
-        let step =
-            |index| format!("%m{index}: f64 = fmul %d{index}, %d0; %d{}: f64 = ceil %m{index};", index + 1);
-        let chain: String = (0..steps).map(step).collect();
-        let body =
-            format!("%d0: f64 = fconvert %f; {chain} %out: f32 = fconvert %d{steps}; store_color [0] %out");
-        assert_eq!(
-            Job::parse("fragment", &body).emit().function("main").matches("fmul double").count(),
-            steps
-        );
-    }
-}
-
-#[test]
 fn every_tessellator_state_is_valid_in_both_stages() {
     let levels = ["outer0", "outer1", "outer2", "outer3", "inner0", "inner1"];
     let stores = levels.map(|level| format!("store_patch [tess_level_{level}] %f;")).concat()

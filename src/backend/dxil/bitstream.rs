@@ -1,6 +1,6 @@
-//! LLVM's bitstream: fields of any width, nested blocks, records and abbreviations.
+//! LLVM's bitstream: fields of any width, nested blocks and records. The same writer lays out the container's bytes.
 //!
-//! The same writer lays out the container's bytes, so a shader is assembled in one buffer.
+//! A gap is a field that is written before its value is known, and completed with [`BitWriter::add_at`].
 
 /// The widest field that one [`BitWriter::fixed`] takes.
 pub const MAX_FIELD_BITS: u32 = 56;
@@ -13,8 +13,8 @@ pub const ID_BITS: u32 = 4;
 /// The same outside any block, where the format fixes it.
 const TOP_LEVEL_ID_BITS: u32 = 2;
 
-/// The width of each chunk of an array's length, and of the operands of a record without an abbreviation.
-pub const LENGTH_BITS: u32 = 6;
+/// The width of each chunk of an array's length, and of every field of a record without an abbreviation.
+pub const CHUNK_BITS: u32 = 6;
 
 const END_BLOCK: u32 = 0;
 const ENTER_BLOCK: u32 = 1;
@@ -118,7 +118,7 @@ impl BitWriter {
     pub fn fixed(&mut self, value: u64, bits: u32) {
         let Self { bits: start, partial, .. } = *self;
         let (word, end) = (partial | value << (start % 8), start % 8 + bits as usize);
-        (self.bits, self.partial) = (start + bits as usize, word >> (end & 56));
+        (self.bits, self.partial) = (start + bits as usize, word >> (end & !7));
         match self.buffer.get_mut(start / 8..start / 8 + 8) {
             Some(room) => room.copy_from_slice(&word.to_le_bytes()),
             None => self.grow_and_store(start / 8, word),
@@ -127,12 +127,13 @@ impl BitWriter {
 
     /// Lets `write` write up to so many bytes.
     #[inline(always)]
-    pub fn with_pen<R>(&mut self, bytes: usize, write: impl FnOnce(Pen) -> (Pen, R)) -> R {
+    pub fn with_pen<R>(&mut self, bytes: usize, write: impl FnOnce(&mut Pen) -> R) -> R {
         let end = self.position() + bytes + 8;
         if end > self.buffer.len() {
             self.grow(end);
         }
-        let (pen, result) = write(Pen { room: &mut self.buffer, bits: self.bits, partial: self.partial });
+        let mut pen = Pen { room: &mut self.buffer, bits: self.bits, partial: self.partial };
+        let result = write(&mut pen);
         (self.bits, self.partial) = (pen.bits, pen.partial);
         result
     }
@@ -262,20 +263,22 @@ impl BitWriter {
     #[inline(always)]
     pub fn begin_record(&mut self, code: u32, count: usize) {
         debug_assert!(code < 32);
-        self.tagged((UNABBREVIATED | code << ID_BITS, ID_BITS + 6), count as u32, 6);
+        self.tagged((UNABBREVIATED | code << ID_BITS, ID_BITS + CHUNK_BITS), count as u32, CHUNK_BITS);
     }
 
     /// An operand of a record without an abbreviation, or the length of an array.
     #[inline(always)]
     pub fn operand(&mut self, value: u64) {
-        self.vbr(value, LENGTH_BITS);
+        self.vbr(value, CHUNK_BITS);
     }
 
     #[inline(always)]
     pub fn record(&mut self, code: u32, operands: &[u32]) {
-        let mut run = Run::of(UNABBREVIATED, ID_BITS).then_vbr(code, 6).then_vbr(operands.len() as u32, 6);
+        let mut run = Run::of(UNABBREVIATED, ID_BITS)
+            .then_vbr(code, CHUNK_BITS)
+            .then_vbr(operands.len() as u32, CHUNK_BITS);
         for &operand in operands {
-            let next = Run::EMPTY.then_vbr(operand, 6);
+            let next = Run::EMPTY.then_vbr(operand, CHUNK_BITS);
             run = run.joined(next).unwrap_or_else(|| {
                 self.run(run);
                 next
@@ -346,18 +349,30 @@ mod tests {
         assert_eq!([0, 1, -1, i64::MIN].map(signed), [0, 2, 3, 1]);
     }
 
+    /// Fields of these widths, with values that fit.
+    fn any_fields(widths: std::ops::RangeInclusive<u32>) -> impl Strategy<Value = Vec<(u64, u32)>> {
+        let field =
+            (any::<u64>(), widths).prop_map(|(value, width)| (value.unbounded_shr(64 - width), width));
+        prop::collection::vec(field, 0..500)
+    }
+
     proptest! {
         #[test]
         fn fields_are_packed_as_one_bit_at_a_time_packs_them(
-            fields in prop::collection::vec((any::<u64>(), 0..=MAX_FIELD_BITS), 0..1500),
+            before in any_fields(0..=MAX_FIELD_BITS),
+            penned in any_fields(8..=64),
+            after in any_fields(0..=MAX_FIELD_BITS),
         ) {
-            let (mut writer, mut bits) = (BitWriter::default(), Vec::new());
-            writer.fixed(u64::MAX >> 8, MAX_FIELD_BITS);
+            let mut writer = BitWriter::default();
+            writer.fixed(u64::MAX >> 9, MAX_FIELD_BITS - 1);
             writer.clear();
-            for (value, width) in fields {
-                writer.fixed(value & ((1 << width) - 1), width);
-                bits.extend((0..width).map(|bit| (value >> bit & 1) as u8));
-            }
+            before.iter().for_each(|&(value, width)| writer.fixed(value, width));
+            writer.with_pen(8 * penned.len(), |pen| {
+                penned.iter().for_each(|&(value, width)| pen.write(value, width));
+            });
+            after.iter().for_each(|&(value, width)| writer.fixed(value, width));
+            let bits_of = |(value, width): (u64, u32)| (0..width).map(move |bit| (value >> bit & 1) as u8);
+            let mut bits: Vec<_> = [before, penned, after].concat().into_iter().flat_map(bits_of).collect();
             writer.align_to_word();
             bits.resize(bits.len().next_multiple_of(32), 0);
             let bytes: Vec<u8> = bits.chunks(8).map(|byte| byte.iter().rfold(0, |sum, bit| sum << 1 | bit)).collect();

@@ -24,26 +24,26 @@ fn all_ones(ty: Type) -> u64 {
 
 impl Translator<'_> {
     pub(super) fn binary(&mut self, operator: Binary, inst: &Inst) -> Value {
-        let layout = self.module.binary_layout(operator, scalar_type(inst.ty));
-        self.emit_kind(inst, layout)
+        let pattern = self.module.binary_pattern(operator, scalar_type(inst.ty));
+        self.emit_pattern(inst, pattern)
     }
 
     /// A binary operation on a constant and the instruction's one operand.
     fn unary(&mut self, operator: Binary, bits: u64, inst: &Inst) -> Value {
         let constant = self.module.constants.scalar(scalar_type(inst.ty), bits);
-        let layout = self.module.unary_layout(operator, constant);
-        self.emit_kind(inst, layout)
+        let pattern = self.module.unary_pattern(operator, constant);
+        self.emit_pattern(inst, pattern)
     }
 
     pub(super) fn select(&mut self, inst: &Inst) -> Value {
-        let layout = self.module.select_layout(scalar_type(inst.ty));
-        self.emit_kind(inst, layout)
+        let pattern = self.module.select_pattern(scalar_type(inst.ty));
+        self.emit_pattern(inst, pattern)
     }
 
     /// An instruction that is one call on its `N` operands, whose overload is the type of its result.
     pub(super) fn intrinsic<const N: usize>(&mut self, op: Op, inst: &Inst) -> Value {
-        let layout = self.module.call_layout(op, scalar_type(inst.ty), N);
-        self.emit_kind(inst, layout)
+        let pattern = self.module.call_pattern(op, scalar_type(inst.ty), N);
+        self.emit_pattern(inst, pattern)
     }
 
     /// A call whose overload is the type of the instruction's `N` operands.

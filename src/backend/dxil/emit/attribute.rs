@@ -161,21 +161,19 @@ impl Translator<'_> {
         self.module.call(Op::StoreOutput, ty, &[element, row, column, value])
     }
 
+    fn float_variable(&mut self, initial: f32) -> Value {
+        let initial = self.module.float(initial);
+        self.module.variable(initial)
+    }
+
     /// Makes room for the position's z and w if the job is to halve the depth, at the start of the function.
     pub(super) fn hold_depth(&mut self) {
         if self.job.halves_depth {
-            let array = self.module.local_array(Type::F32, 2);
-            self.depth = Some([Z, W].map(|word| {
-                let (index, unwritten) =
-                    (self.module.int((word - Z).into()), self.module.float(default_value(word)));
-                let cell = self.module.element(array, index);
-                self.module.store(cell, unwritten);
-                cell
-            }));
+            self.depth = Some([Z, W].map(|word| self.float_variable(default_value(word))));
         }
     }
 
-    /// Stores z as `(z + w) / 2`, at the end of the function.
+    /// Stores z as `(z + w) / 2` at the end of the function, as the rasterizer pass does where it runs anyway.
     pub(super) fn halve_depth(&mut self) {
         if let Some(cells) = self.depth.take() {
             let [z, w] = cells.map(|cell| self.module.load(cell));
@@ -225,10 +223,10 @@ impl Translator<'_> {
         self.reinterpret(value, scalar_type(inst.ty))
     }
 
-    /// A hull shader keeps its patch in a table until its last invocation has run.
+    /// A hull shader keeps its patch in variables until its last invocation has run.
     pub(super) fn load_patch(&mut self, patch: Patch) -> Value {
-        match (self.patch, self.scratch.interface.patch.get(patch.word())) {
-            (Some(table), _) => self.load_cell(table, patch.word(), None),
+        match (self.patch_variable(patch), self.scratch.interface.patch.get(patch.word())) {
+            (Some(variable), _) => self.module.load(variable),
             (None, Some(place)) => {
                 let (ty, arguments) = (mark_used(&mut self.entry.patch, place), self.place_arguments(place));
                 self.module.call(Op::LoadPatchConstant, ty, &arguments)
@@ -238,17 +236,22 @@ impl Translator<'_> {
     }
 
     pub(super) fn store_patch(&mut self, patch: Patch, value: Value) {
-        if let Some(table) = self.patch {
-            self.store_cell(table, patch.word(), None, value);
+        if let Some(variable) = self.patch_variable(patch) {
+            self.module.store(variable, value);
         }
     }
 
-    /// Makes a table of zeros for a hull shader's patch constants, at the start of a function.
+    fn patch_variable(&self, patch: Patch) -> Option<Value> {
+        *self.scratch.patch.get(usize::from(patch.word()))?
+    }
+
+    /// Makes a variable of 0 for each of a hull shader's patch constants, at the start of a function.
     pub(super) fn allocate_patch(&mut self) {
-        let used = self.job.info.patch_mask();
-        let (table, zero) = (self.table(patch_words(used), 1), self.module.float(0.0));
-        patch_words(used).for_each(|word| self.store_cell(table, word, None, zero));
-        self.patch = Some(table);
+        for word in patch_words(self.job.info.patch_mask()) {
+            let variable = self.float_variable(0.0);
+            self.scratch.patch.resize(word.into(), None);
+            self.scratch.patch.push(Some(variable));
+        }
     }
 
     pub(super) fn write_patch_constants(&mut self) {
@@ -258,9 +261,9 @@ impl Translator<'_> {
             else {
                 continue;
             };
-            let value = match patch {
-                Patch::Generic(index, _) if !info.uses_patches[usize::from(index)] => self.module.float(0.0),
-                _ => self.load_patch(patch),
+            let value = match self.patch_variable(patch) {
+                Some(variable) => self.module.load(variable),
+                None => self.module.float(0.0),
             };
             let (ty, [element, row, column]) =
                 (mark_used(&mut self.entry.patch, place), self.place_arguments(place));
@@ -301,10 +304,8 @@ impl Translator<'_> {
     /// makes at the start of the function.
     pub(super) fn track_demotion(&mut self) {
         if self.job.info.uses(Opcode::IsHelper) && !self.module.has(Op::IsHelperLane, Type::I1) {
-            let (flag, zero) = (self.module.local_array(Type::I32, 1), self.module.int(0));
-            let flag = self.module.element(flag, zero);
-            self.module.store(flag, zero);
-            self.was_demoted = Some(flag);
+            let zero = self.module.int(0);
+            self.was_demoted = Some(self.module.variable(zero));
         }
     }
 

@@ -34,10 +34,10 @@ pub struct Hull {
 impl Translator<'_> {
     /// Emits both functions, and returns the patch constant function.
     pub(super) fn hull_functions(&mut self, hull: &mut Hull) -> Result<Procedure, DxilError> {
-        hull.slicer.prepare(self.code);
+        hull.slicer.prepare(self.code, self.job.info);
         self.find_phases(hull)?;
         // Buffers and images must be written once, so by the control points only if those depend on it.
-        let (read, written) = hull.slicer.mark(self.job, State::OUTPUTS, State::all());
+        let (read, written) = hull.slicer.mark(self.code, State::OUTPUTS, State::all());
         let points_write_views = written.contains(State::VIEWS);
         let points_interact =
             read.intersects(State::OUTPUTS | State::PATCH) || (points_write_views && hull.phases.len() > 1);
@@ -47,7 +47,7 @@ impl Translator<'_> {
         if points_write_views && points_interact {
             return Err(conflict);
         } else if points_write_views {
-            hull.slicer.mark(self.job, State::OUTPUTS | State::VIEWS, State::all());
+            hull.slicer.mark(self.code, State::OUTPUTS | State::VIEWS, State::all());
         }
         self.control_point_function(hull, points_interact);
         let flags = self.module.flags & ShaderFlags::COMPARE_WITH_GRADIENT_OR_BIAS;
@@ -55,7 +55,7 @@ impl Translator<'_> {
         let wanted = if points_write_views { State::PATCH } else { State::PATCH | State::VIEWS };
         let followed =
             if self.loads_only_final_outputs() { State::all() - State::OUTPUTS } else { State::all() };
-        let (read, written) = hull.slicer.mark(self.job, wanted, followed);
+        let (read, written) = hull.slicer.mark(self.code, wanted, followed);
         if points_write_views && written.contains(State::VIEWS) {
             return Err(conflict);
         }

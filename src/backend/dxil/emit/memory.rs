@@ -52,8 +52,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn load_constant(&mut self, inst: &Inst) -> Value {
-        let layout = self.module.extract_layout(scalar_type(inst.ty));
-        self.emit_kind(inst, layout)
+        let pattern = self.module.extract_pattern(scalar_type(inst.ty));
+        self.emit_pattern(inst, pattern)
     }
 
     pub(super) fn draw_value(&mut self, word: u32) -> Value {

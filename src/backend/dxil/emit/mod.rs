@@ -96,7 +96,6 @@ impl Emitter {
             shared: None,
             local: None,
             outputs: None,
-            patch: None,
             invocation: None,
             was_demoted: None,
             depth: None,
@@ -119,6 +118,8 @@ struct Scratch {
     values: Vec<Value>,
     /// DXIL has no vectors: such a value is a placeholder for its lanes here.
     vectors: Vec<[Value; 4]>,
+    /// By word, the addresses of the patch constants, in a function that runs a whole patch.
+    patch: Vec<Option<Value>>,
     templates: Box<Templates>,
     flow: Flow,
     escapes: Escapes,
@@ -150,7 +151,6 @@ struct Translator<'a> {
     local: Option<Memory>,
     /// With a table, outputs reach the signature only when a vertex is finished.
     outputs: Option<Table>,
-    patch: Option<Table>,
     /// The invocation that is being run, where one function runs a whole patch.
     invocation: Option<Value>,
     /// The address of a flag.
@@ -193,7 +193,8 @@ impl Translator<'_> {
     }
 
     fn begin_function(&mut self) {
-        (self.outputs, self.patch) = (None, None);
+        self.outputs = None;
+        self.scratch.patch.clear();
         self.scratch.flow.clear();
         self.scratch.escapes.clear();
         self.module.begin_procedure();

@@ -1,8 +1,7 @@
 //! The part of a program that some of its effects need.
 
-use crate::backend::Job;
 use crate::info::{Info, Usage};
-use crate::ir::{Access, Code, Effect, ImageUse, Inst, Opcode, Space};
+use crate::ir::{Access, Code, Effect, ImageUse, Inst, Opcode, Space, Type};
 
 bitflags::bitflags! {
     /// State that instructions read and write.
@@ -33,21 +32,15 @@ fn state_of(inst: &Inst, info: &Info) -> State {
     }
 }
 
-fn writes(inst: &Inst, info: &Info) -> State {
-    if inst.opcode.effect() == Effect::Write { state_of(inst, info) } else { State::empty() }
-}
-
-fn reads(inst: &Inst, info: &Info) -> State {
-    if inst.ty == crate::ir::Type::VOID { State::empty() } else { state_of(inst, info) }
-}
-
-/// What an instruction needs besides its operands. Index 0 stands for nothing.
+/// What ties an instruction to others, besides its operands. Index 0 stands for nothing.
 #[derive(Clone, Copy, Default)]
 struct Links {
     /// The marker that opens the region around it.
     region: u32,
     /// The next of the markers and jumps that make up one region, in a ring.
     sibling: u32,
+    reads: State,
+    writes: State,
 }
 
 #[derive(Default)]
@@ -57,20 +50,29 @@ pub struct Slicer {
     open: Vec<[u32; 3]>,
     /// What every slice has: returns, and loops that never end.
     roots: Vec<u32>,
-    pending: Vec<u32>,
+    /// The instructions that write some state.
+    writers: Vec<u32>,
+    pending: Vec<usize>,
     pub is_live: Vec<bool>,
 }
 
 impl Slicer {
     /// Finds the regions of a program that is about to be sliced.
-    pub fn prepare(&mut self, code: &Code) {
+    pub fn prepare(&mut self, code: &Code, info: &Info) {
+        self.writers.clear();
         self.links.clear();
         self.open.clear();
         self.roots.clear();
         let mut last_marker = 0;
         for (index, inst) in (0..).zip(code.insts()) {
             let [region, block, loop_] = self.open.last().copied().unwrap_or_default();
-            self.links.push(Links { region, sibling: index });
+            let state_if = |holds: bool| if holds { state_of(inst, info) } else { State::empty() };
+            let (reads, writes) =
+                (state_if(inst.ty != Type::VOID), state_if(inst.opcode.effect() == Effect::Write));
+            self.links.push(Links { region, sibling: index, reads, writes });
+            if !writes.is_empty() {
+                self.writers.push(index);
+            }
             match inst.opcode {
                 Opcode::If => self.open.push([index, block, loop_]),
                 Opcode::Block => self.open.push([index, index, loop_]),
@@ -114,25 +116,42 @@ impl Slicer {
 
     /// Marks what writes `wanted`, all that it depends on, and what writes the `followed` state that this reads.
     /// Returns the state that the slice reads, and that which it writes.
-    pub fn mark(&mut self, job: &Job, mut wanted: State, followed: State) -> (State, State) {
-        let (code, info) = (job.program.code(), job.info);
+    pub fn mark(&mut self, code: &Code, mut wanted: State, followed: State) -> (State, State) {
         self.is_live.clear();
         self.is_live.resize(code.insts().len(), false);
-        self.pending.clone_from(&self.roots);
-        let (mut read, mut written, mut done) = (State::empty(), State::empty(), State::empty());
-        while !wanted.is_empty() {
-            let writers = (0..).zip(code.insts()).filter(|(_, inst)| writes(inst, info).intersects(wanted));
-            self.pending.extend(writers.map(|(index, _)| index));
-            while let Some(index) = self.pending.pop() {
-                if !std::mem::replace(&mut self.is_live[index as usize], true) {
-                    let (inst, links) = (&code.insts()[index as usize], self.links[index as usize]);
-                    (read, written) = (read | reads(inst, info), written | writes(inst, info));
-                    self.pending.extend([links.region, links.sibling]);
-                    self.pending.extend(code.operands(inst).iter().map(|operand| operand.index() as u32));
-                }
+        self.roots.iter().for_each(|&root| self.is_live[root as usize] = true);
+        loop {
+            for &writer in &self.writers {
+                self.is_live[writer as usize] |= self.links[writer as usize].writes.intersects(wanted);
             }
-            done |= wanted;
-            wanted = (read & followed) - done;
+            let (read, written) = self.mark_dependencies(code);
+            if wanted.contains(read & followed) {
+                return (read, written);
+            }
+            wanted |= read & followed;
+        }
+    }
+
+    /// Sweeps backwards, which finds nearly all in passing. What lies behind the sweep is followed up at once.
+    fn mark_dependencies(&mut self, code: &Code) -> (State, State) {
+        let Self { links, pending, is_live, .. } = self;
+        let (mut read, mut written) = (State::empty(), State::empty());
+        for sweep in (0..is_live.len()).rev() {
+            let mut next = is_live[sweep].then_some(sweep);
+            while let Some(index) = next {
+                let Links { region, sibling, reads, writes } = links[index];
+                (read, written) = (read | reads, written | writes);
+                let mut need = |needed: usize| {
+                    if needed > sweep && !is_live[needed] {
+                        pending.push(needed);
+                    }
+                    is_live[needed] = true;
+                };
+                need(region as usize);
+                need(sibling as usize);
+                code.operands(&code.insts()[index]).iter().for_each(|operand| need(operand.index()));
+                next = pending.pop();
+            }
         }
         (read, written)
     }

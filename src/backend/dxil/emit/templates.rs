@@ -2,7 +2,7 @@
 //!
 //! The first with an opcode leaves its [`Template`] here, and the later ones of the same type are written from that.
 
-use super::super::module::{Layout, Module, Template, Value};
+use super::super::module::{Module, Pattern, Template, Value};
 use super::Translator;
 use crate::ir::{ConstantAddress, Inst, Opcode};
 
@@ -47,7 +47,7 @@ impl Templates {
     }
 }
 
-/// The operands, and the member if the instruction is a `LoadConstant`. No other layout takes one.
+/// The operands, and the member if the instruction is a `LoadConstant`. No other pattern takes one.
 #[inline(always)]
 fn operands(inst: &Inst, values: &[Value]) -> ([Value; 3], u32) {
     let [a, b, c] = inst.args;
@@ -58,14 +58,14 @@ fn operands(inst: &Inst, values: &[Value]) -> ([Value; 3], u32) {
 }
 
 impl Translator<'_> {
-    /// Emits `inst` in a layout that serves every instruction of its opcode and type.
+    /// Emits `inst` in a pattern that serves every instruction of its opcode and type.
     #[inline(always)]
-    pub(super) fn emit_kind(&mut self, inst: &Inst, layout: Layout) -> Value {
-        if let Some(template) = self.module.template(layout) {
+    pub(super) fn emit_pattern(&mut self, inst: &Inst, pattern: Pattern) -> Value {
+        if let Some(template) = self.module.template(pattern) {
             let (known, opcode) = (&mut self.scratch.templates, inst.opcode as usize);
             (known.types[opcode], known.templates[opcode]) = (inst.ty.code() as u8, template);
         }
         let (operands, member) = operands(inst, &self.scratch.values);
-        self.module.instruction(layout, operands, member)
+        self.module.instruction(pattern, operands, member)
     }
 }

@@ -4,7 +4,7 @@ use super::super::bitstream::signed;
 use super::super::flags::ShaderFlags;
 use super::super::packed::Name;
 use super::code::{Form, Label, OPERATOR_BITS, PREDICATE_BITS, SCALAR_TYPE_BITS, record};
-use super::{AddressSpace, Filler, Layout, Module, Part, Procedure, Template, Type, Value};
+use super::{AddressSpace, Filler, Module, Part, Pattern, Procedure, Template, Type, Value};
 
 /// LLVM's binary operators. The operands' type tells the integer ones from the float ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -190,25 +190,25 @@ impl Module {
 
     /// `None` if the record is too long for one.
     #[inline(always)]
-    pub fn template(&self, layout: Layout) -> Option<Template> {
-        Template::of(layout, self.code.widths.value)
+    pub fn template(&self, pattern: Pattern) -> Option<Template> {
+        Template::of(pattern, self.code.widths.value)
     }
 
     /// Writes an instruction, which takes what it needs of `operands` and `member`.
     #[inline(always)]
-    pub fn instruction(&mut self, layout: Layout, operands: [Value; 3], member: u32) -> Value {
-        self.code.write(layout, operands, member, &operands[..layout.arguments])
+    pub fn instruction(&mut self, pattern: Pattern, operands: [Value; 3], member: u32) -> Value {
+        self.code.write(pattern, operands, member, &operands[..pattern.arguments])
     }
 
     #[inline(always)]
-    fn layout(&mut self, form: Form, parts: [Part; 3], result: Type) -> Layout {
+    fn pattern(&mut self, form: Form, parts: [Part; 3], result: Type) -> Pattern {
         self.note(result);
-        Layout { form, parts, arguments: 0, result }
+        Pattern { form, parts, arguments: 0, result }
     }
 
     /// Float operations carry no fast-math flags, which makes them precise.
     #[inline(always)]
-    pub fn binary_layout(&mut self, operator: Binary, ty: Type) -> Layout {
+    pub fn binary_pattern(&mut self, operator: Binary, ty: Type) -> Pattern {
         if operator == Binary::Div && ty == Type::F64 {
             self.flags |= ShaderFlags::DOUBLE_EXTENSIONS;
         }
@@ -216,20 +216,20 @@ impl Module {
             Binary::Mul => (Form::Multiply, 0, 0),
             _ => (Form::Binary, operator as u32, OPERATOR_BITS),
         };
-        self.layout(form, [Part::Operand(0), Part::Operand(1), Part::Field(code, bits)], ty)
+        self.pattern(form, [Part::Operand(0), Part::Operand(1), Part::Field(code, bits)], ty)
     }
 
     pub fn binary(&mut self, operator: Binary, a: Value, b: Value) -> Value {
         debug_assert_eq!(a.ty, b.ty);
-        let layout = self.binary_layout(operator, a.ty);
-        self.instruction(layout, [a, b, b], 0)
+        let pattern = self.binary_pattern(operator, a.ty);
+        self.instruction(pattern, [a, b, b], 0)
     }
 
     /// A binary operation on `constant` and one operand.
     #[inline(always)]
-    pub fn unary_layout(&mut self, operator: Binary, constant: Value) -> Layout {
-        let binary = self.binary_layout(operator, constant.ty);
-        Layout { parts: [Part::Global(constant.id), Part::Operand(0), binary.parts[2]], ..binary }
+    pub fn unary_pattern(&mut self, operator: Binary, constant: Value) -> Pattern {
+        let binary = self.binary_pattern(operator, constant.ty);
+        Pattern { parts: [Part::Global(constant.id), Part::Operand(0), binary.parts[2]], ..binary }
     }
 
     pub fn cast(&mut self, cast: Cast, value: Value, to: Type) -> Value {
@@ -240,54 +240,66 @@ impl Module {
         self.note(value.ty);
         let parts =
             [Part::Operand(0), Part::Field(to.0, SCALAR_TYPE_BITS), Part::Field(cast as u32, OPERATOR_BITS)];
-        let layout = self.layout(Form::Cast, parts, to);
-        self.instruction(layout, [value; 3], 0)
+        let pattern = self.pattern(Form::Cast, parts, to);
+        self.instruction(pattern, [value; 3], 0)
     }
 
     pub fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         debug_assert_eq!(a.ty, b.ty);
         self.note(a.ty);
         let parts = [Part::Operand(0), Part::Operand(1), Part::Field(predicate.0.into(), PREDICATE_BITS)];
-        let layout = self.layout(Form::Compare, parts, Type::I1);
-        self.instruction(layout, [a, b, b], 0)
+        let pattern = self.pattern(Form::Compare, parts, Type::I1);
+        self.instruction(pattern, [a, b, b], 0)
     }
 
     /// It takes the operands of [`Self::select`].
     #[inline(always)]
-    pub fn select_layout(&mut self, ty: Type) -> Layout {
-        self.layout(Form::Select, [Part::Operand(1), Part::Operand(2), Part::Operand(0)], ty)
+    pub fn select_pattern(&mut self, ty: Type) -> Pattern {
+        self.pattern(Form::Select, [Part::Operand(1), Part::Operand(2), Part::Operand(0)], ty)
     }
 
     pub fn select(&mut self, condition: Value, chosen: Value, other: Value) -> Value {
         debug_assert_eq!(chosen.ty, other.ty);
-        let layout = self.select_layout(chosen.ty);
-        self.instruction(layout, [condition, chosen, other], 0)
+        let pattern = self.select_pattern(chosen.ty);
+        self.instruction(pattern, [condition, chosen, other], 0)
     }
 
     /// A member, of type `ty`, of the structure that a call returned.
     #[inline(always)]
-    pub fn extract_layout(&mut self, ty: Type) -> Layout {
-        self.layout(Form::Extract, [Part::Operand(0), Part::Member, Part::NONE], ty)
+    pub fn extract_pattern(&mut self, ty: Type) -> Pattern {
+        self.pattern(Form::Extract, [Part::Operand(0), Part::Member, Part::NONE], ty)
     }
 
     #[inline]
     pub fn extract(&mut self, structure: Value, member: u32, ty: Type) -> Value {
-        let layout = self.extract_layout(ty);
-        self.instruction(layout, [structure; 3], member)
+        let pattern = self.extract_pattern(ty);
+        self.instruction(pattern, [structure; 3], member)
     }
 
-    /// An array for this thread alone. It must be made in the first block.
-    pub fn local_array(&mut self, element: Type, length: u32) -> Array {
+    /// Memory for this thread alone. It must be made in the first block.
+    fn allocate(&mut self, ty: Type, element: Type) -> Value {
         const EXPLICIT_TYPE: u32 = 1 << 6;
-        let ty = self.types.array(element, length);
-        let pointer = self.types.pointer(ty, AddressSpace::Thread);
-        self.types.pointer(element, AddressSpace::Thread);
+        self.types.pointer(ty, AddressSpace::Thread);
         let count = self.int(1);
         // The count is the one operand that is no distance.
         let list =
             self.code.list(record::ALLOCA, &[ty.0, Type::I32.0, 0, alignment(element) | EXPLICIT_TYPE]);
         self.code.fill_with_number(list, 2, count.id);
-        Array { ty, element, base: Base::Local(self.code.result(pointer)) }
+        self.code.result(ty)
+    }
+
+    /// The address of a new variable, as a value that has the variable's type. It must be made in the first block.
+    pub fn variable(&mut self, initial: Value) -> Value {
+        let address = self.allocate(initial.ty, initial.ty);
+        self.store(address, initial);
+        address
+    }
+
+    /// It must be made in the first block.
+    pub fn local_array(&mut self, element: Type, length: u32) -> Array {
+        let ty = self.types.array(element, length);
+        self.types.pointer(element, AddressSpace::Thread);
+        Array { ty, element, base: Base::Local(self.allocate(ty, element)) }
     }
 
     /// The address of an element, as a value that has the element's type.

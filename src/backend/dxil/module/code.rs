@@ -3,9 +3,9 @@
 //! An operand is recorded as its distance back from the instruction, in a field of fixed width. That costs hardly more
 //! room than LLVM's variable widths and needs no branches, and what is known only at the end can be filled in then.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, LENGTH_BITS, Length};
+use super::super::bitstream::{BitWriter, CHUNK_BITS, FIRST_ABBREVIATION, ID_BITS, Length};
 use super::super::packed::{Field, define};
-use super::template::{Filler, Layout};
+use super::template::{Filler, Pattern};
 use super::{Binary, Numbering, Type, Value, Widths};
 
 const BLOCK: u32 = 12;
@@ -169,11 +169,7 @@ impl Code {
     /// Starts a record of so many [`listed`](Widths::listed) operands, and returns the position of the first.
     #[inline]
     pub(super) fn begin_list(&mut self, code: u32, count: usize) -> usize {
-        self.out.tagged(
-            (Form::List as u32 | code << ID_BITS, ID_BITS + CODE_BITS),
-            count as u32,
-            LENGTH_BITS,
-        );
+        self.out.tagged((Form::List as u32 | code << ID_BITS, ID_BITS + CODE_BITS), count as u32, CHUNK_BITS);
         self.out.bit_position()
     }
 
@@ -203,17 +199,17 @@ impl Code {
     #[inline(always)]
     pub(super) fn write(
         &mut self,
-        layout: Layout,
+        pattern: Pattern,
         operands: [Value; 3],
         member: u32,
         arguments: &[Value],
     ) -> Value {
         let (result, bits, position) =
-            (self.result(layout.result), self.widths.value, self.out.bit_position());
-        let field = |index: usize| layout.parts[index].field(result.id, operands, member, bits);
-        self.out.fields([(layout.form as u32, ID_BITS), field(0), field(1), field(2)]);
+            (self.result(pattern.result), self.widths.value, self.out.bit_position());
+        let field = |index: usize| pattern.parts[index].field(result.id, operands, member, bits);
+        self.out.fields([(pattern.form as u32, ID_BITS), field(0), field(1), field(2)]);
         self.out.elements(arguments, bits, |argument| (result.id - argument.id) as u32);
-        if layout.form.is_call() {
+        if pattern.form.is_call() {
             self.make_room_for_calls(1);
             self.calls[self.call_count] = position;
             self.call_count += 1;
@@ -241,7 +237,7 @@ impl Code {
             let mut filler = Filler { pen, next: *next, calls, call_count: *call_count };
             let result = fill(&mut filler);
             (*next, *call_count) = (filler.next, filler.call_count);
-            (filler.pen, result)
+            result
         })
     }
 

@@ -11,6 +11,11 @@ use super::{Type, Value};
 
 const BLOCK: u32 = 11;
 
+/// The `i32` and the `i8` below this, which most operands of operations are, each have a slot of their own.
+const SMALL: u64 = 128;
+const OWN_SLOTS: usize = 2 * SMALL as usize;
+const HASH_BITS: u32 = 9;
+
 mod code {
     pub const SET_TYPE: u32 = 1;
     pub const UNDEF: u32 = 3;
@@ -39,7 +44,7 @@ enum Kind {
     Member,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Constant {
     /// A scalar's bits, or an aggregate's number of members.
     bits: u64,
@@ -48,12 +53,6 @@ struct Constant {
 }
 
 impl Constant {
-    #[inline(always)]
-    fn is(self, other: Self) -> bool {
-        (self.bits ^ other.bits) | u64::from(self.ty.0 ^ other.ty.0 | self.kind as u32 ^ other.kind as u32)
-            == 0
-    }
-
     #[inline(always)]
     fn is_small(self) -> bool {
         (self.bits < SMALL) & ((self.ty == Type::I32) | (self.ty == Type::I8)) & (self.kind != Kind::Undef)
@@ -64,6 +63,7 @@ impl Constant {
         (self.bits % SMALL + SMALL * u64::from(self.ty == Type::I8)) as usize
     }
 
+    /// Where [`Constants`] looks for it.
     #[inline(always)]
     fn slot(self) -> usize {
         let key = self.bits ^ u64::from(self.ty.0) << 16 ^ (self.kind as u64) << 24;
@@ -102,13 +102,8 @@ impl Constant {
     }
 }
 
-/// The `i32` and the `i8` below this, which most operands of operations are, each have a slot of their own.
-const SMALL: u64 = 128;
-const OWN_SLOTS: usize = 2 * SMALL as usize;
-const HASH_BITS: u32 = 9;
-
 pub struct Constants {
-    /// Never empty.
+    /// Never empty: it starts with the `i32` 0, which every module needs.
     list: Vec<Constant>,
     /// The id of the latest constant that had each slot, or 0. A miss costs only a duplicate, which is legal. The
     /// slots that a hash picks are checked against the list, and so need no clearing.
@@ -122,7 +117,7 @@ impl Default for Constants {
 }
 
 impl Constants {
-    pub(super) fn clear(&mut self) {
+    pub(super) fn reset(&mut self) {
         self.list.clear();
         self.latest[..OWN_SLOTS].fill(0);
         self.integer(Type::I32, 0);
@@ -148,7 +143,7 @@ impl Constants {
         let slot = constant.slot();
         // A stale id is as likely past the list as in it, which a branch would guess badly.
         let index = (!self.latest[slot] as usize).min(self.list.len() - 1);
-        if self.list[index].is(constant) {
+        if self.list[index] == constant {
             return Value { id: !(index as i32), ty: constant.ty };
         }
         self.push_in(slot, constant)
@@ -166,7 +161,7 @@ impl Constants {
         if !constant.is_small() {
             return self.scalar(ty, constant.bits);
         }
-        match self.latest[constant.slot()] {
+        match self.latest[constant.own_slot()] {
             0 => self.new_small(ty, bits),
             id => Value { id, ty },
         }

@@ -1,6 +1,6 @@
 //! LLVM metadata: strings, values, nodes, and the names that make them reachable.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, LENGTH_BITS, Length};
+use super::super::bitstream::{BitWriter, CHUNK_BITS, FIRST_ABBREVIATION, ID_BITS, Length};
 use super::super::packed::{Name, define};
 use super::{Module, Numbering, Procedure, Type, Value, Widths};
 
@@ -88,7 +88,7 @@ impl Metadata {
 
     #[inline(always)]
     fn node(&mut self, operands: &[Meta]) -> Meta {
-        self.out.tagged((Form::Node as u32, ID_BITS), operands.len() as u32, LENGTH_BITS);
+        self.out.tagged((Form::Node as u32, ID_BITS), operands.len() as u32, CHUNK_BITS);
         self.out.elements(operands, self.widths.meta, |operand| operand.0);
         self.next()
     }

@@ -24,13 +24,13 @@ use constants::Constants;
 pub use metadata::Meta;
 use metadata::Metadata;
 use template::{Filler, Part};
-pub use template::{Layout, Template};
+pub use template::{Pattern, Template};
 use types::Types;
 pub use types::{AddressSpace, Type};
 use widths::MAX_VALUES;
 pub use widths::Widths;
 
-use super::bitstream::LENGTH_BITS;
+use super::bitstream::CHUNK_BITS;
 use super::flags::ShaderFlags;
 use super::ops::{Op, Overload};
 use super::packed::Name;
@@ -143,7 +143,7 @@ impl Module {
             error,
         } = self;
         types.reset(widths.ty);
-        constants.clear();
+        constants.reset();
         procedures.clear();
         code.reset(widths);
         globals.clear();
@@ -239,21 +239,21 @@ impl Module {
     /// Each length of an array of arguments gets its own copy of this function, which has no loop.
     pub fn call(&mut self, op: Op, overload: Type, arguments: &(impl AsRef<[Value]> + ?Sized)) -> Value {
         let arguments = arguments.as_ref();
-        let layout = self.call_layout(op, overload, arguments.len());
+        let pattern = self.call_pattern(op, overload, arguments.len());
         debug_assert!(self.fits(op, overload.overload(), arguments), "{op:?} {overload:?} {arguments:?}");
-        self.code.write(layout, Default::default(), 0, arguments)
+        self.code.write(pattern, Default::default(), 0, arguments)
     }
 
     #[inline(always)]
-    pub fn call_layout(&mut self, op: Op, overload: Type, arguments: usize) -> Layout {
+    pub fn call_pattern(&mut self, op: Op, overload: Type, arguments: usize) -> Pattern {
         let index = usize::from(self.callee_index.0[op as usize][overload.overload() as usize]);
         let Callee { function, opcode, result, .. } = match self.callees.get(index.wrapping_sub(1)) {
             Some(&callee) => callee,
             None => self.new_callee(op, overload.overload()),
         };
         let form = Form::of_call(arguments);
-        let length = if form == Form::Call { Part::Field(arguments as u32, LENGTH_BITS) } else { Part::NONE };
-        Layout { form, parts: [Part::Global(function), Part::Global(opcode), length], arguments, result }
+        let length = if form == Form::Call { Part::Field(arguments as u32, CHUNK_BITS) } else { Part::NONE };
+        Pattern { form, parts: [Part::Global(function), Part::Global(opcode), length], arguments, result }
     }
 
     fn fits(&mut self, op: Op, overload: Overload, arguments: &[Value]) -> bool {

@@ -1,4 +1,4 @@
-//! The layouts of the common instructions, and a way to write a run of them with no branch on what each one is.
+//! The patterns of the common instructions, and a way to write a run of them with no branch on what each one is.
 //!
 //! A record of fixed-width fields is a sum: a constant, and each operand's distance times the weight of its place.
 //! Arithmetic, selections and most calls differ only in those numbers. That matters because the processor can seldom
@@ -48,14 +48,14 @@ impl Part {
 
 /// An instruction without its operands. Its record has an abbreviation, then `parts`, then so many `arguments`.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct Pattern {
     pub(super) form: Form,
     pub(super) parts: [Part; 3],
     pub(super) arguments: usize,
     pub(super) result: Type,
 }
 
-/// The sum for a [`Layout`] with a result.
+/// The sum for a [`Pattern`] with a result.
 #[derive(Clone, Copy, Default)]
 pub struct Template {
     /// The record, if the instruction and its operands all had the id 0.
@@ -72,7 +72,7 @@ pub struct Template {
 impl Template {
     /// `None` if the record is longer than a word.
     #[inline(always)]
-    pub(super) fn of(Layout { form, parts, arguments, result }: Layout, value_bits: u32) -> Option<Self> {
+    pub(super) fn of(Pattern { form, parts, arguments, result }: Pattern, value_bits: u32) -> Option<Self> {
         let mut template =
             Self { base: form as u64, bits: ID_BITS, result, is_call: form.is_call(), ..Self::default() };
         for part in parts {
@@ -101,7 +101,7 @@ impl Template {
 
 /// Writes instructions from templates, into room that was made for them.
 pub struct Filler<'a, 'b> {
-    pub(super) pen: Pen<'a>,
+    pub(super) pen: &'b mut Pen<'a>,
     /// The id of the next value.
     pub(super) next: i32,
     /// The position of each call, up to `call_count`.

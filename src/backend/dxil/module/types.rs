@@ -1,6 +1,6 @@
 //! The module's type table.
 
-use super::super::bitstream::{BitWriter, FIRST_ABBREVIATION, ID_BITS, LENGTH_BITS, Length};
+use super::super::bitstream::{BitWriter, CHUNK_BITS, FIRST_ABBREVIATION, ID_BITS, Length};
 use super::super::ops::{Class, Overload, Slot};
 use super::super::packed::{Name, Suffix, define, text_of};
 
@@ -193,14 +193,14 @@ impl Types {
     #[inline(always)]
     fn list(&mut self, code: u32, operands: &[u32]) -> Type {
         let tag = (Form::List as u32 | code << ID_BITS, ID_BITS + CODE_BITS);
-        self.out.tagged(tag, operands.len() as u32, LENGTH_BITS);
+        self.out.tagged(tag, operands.len() as u32, CHUNK_BITS);
         self.out.elements(operands, self.bits, |&operand| operand);
         self.next()
     }
 
     /// A structure or a function's type.
     fn made_of(&mut self, form: Form, parts: &[Type]) -> Type {
-        self.out.tagged((form as u32, ID_BITS), parts.len() as u32, LENGTH_BITS);
+        self.out.tagged((form as u32, ID_BITS), parts.len() as u32, CHUNK_BITS);
         self.out.elements(parts, self.bits, |part| part.0);
         self.next()
     }
