@@ -37,7 +37,7 @@ impl Compiler {
         let (geometry, tessellated);
         let (mut shaders, mut state) = (PerStage::from_slice(shaders), state);
         let last = shaders.iter().rposition(|shader| feeds_rasterizer(shader.info().stage));
-        let points_as_squares = last.is_some_and(|last| needs_squares(&shaders, last, host, state));
+        let points_as_squares = last.map_or(Ok(false), |last| needs_squares(&shaders, last, host, state))?;
         if let Some(last) = last.filter(|&last| shaders[last].info().stage != Stage::Geometry)
             && (points_as_squares || needs_geometry_to_route(shaders[last].info(), host))
         {
@@ -158,20 +158,26 @@ fn passed_through(shader: &Shader) -> AttributeMask {
 }
 
 /// Whether the stage `last` makes points that Direct3D, whose points are single pixels, would draw otherwise.
-fn needs_squares(shaders: &[&Shader], last: usize, host: &Host, state: &PipelineState) -> bool {
+fn needs_squares(shaders: &[&Shader], last: usize, host: &Host, state: &PipelineState) -> Result<bool> {
     let (shader, fragment) = (shaders[last], shaders.get(last + 1));
-    // Transform feedback and other streams would get the squares too.
-    let can_expand = state.transform_feedback.is_empty() && shader.info().streams <= 1;
-    if !(host.is_direct3d() && can_expand && state.makes_points(shader.program().layout())) {
-        return false;
+    if !(host.is_direct3d() && state.makes_points(shader.program().layout())) {
+        return Ok(false);
     }
     let stores_size = |shader: &Shader| shader.info().stores.contains(Attribute::PointSize);
     let copies_size =
         passed_through(shader).contains(Attribute::PointSize) && last > 0 && stores_size(shaders[last - 1]);
+    let is_sized = state.sizes_points(stores_size(shader) || copies_size);
+    // Transform feedback and other streams would get the squares too.
+    if !state.transform_feedback.is_empty() || shader.info().streams > 1 {
+        return match fragment {
+            Some(_) if is_sized => {
+                Err(Error::HostLacks("a size for points that are recorded as well as drawn"))
+            }
+            _ => Ok(false),
+        };
+    }
     let reads_coordinate = |fragment: &&Shader| {
         [0, 1].iter().any(|&axis| fragment.info().loads.contains(Attribute::PointCoord(axis)))
     };
-    state.point_size.map_or(stores_size(shader) || copies_size, |size| size != 1.0)
-        || state.resolution_scaling
-        || fragment.is_some_and(reads_coordinate)
+    Ok(is_sized || state.resolution_scaling || fragment.is_some_and(reads_coordinate))
 }

@@ -215,6 +215,11 @@ impl PipelineState {
         Ok(())
     }
 
+    /// Whether points may have a size other than 1, after a stage that does or doesn't store one.
+    pub(crate) fn sizes_points(&self, stores_size: bool) -> bool {
+        self.point_size.map_or(stores_size, |size| size != 1.0)
+    }
+
     /// Whether points leave the program with this layout, if it is the last before the rasterizer.
     pub(crate) fn makes_points(&self, layout: &Layout) -> bool {
         match layout.stage {

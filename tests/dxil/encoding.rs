@@ -37,7 +37,7 @@ fn an_opcode_that_takes_turns_between_types_keeps_each() {
 #[test]
 fn a_shader_with_far_more_types_and_metadata_than_most_is_valid() {
     // An array of each length takes two types and several pieces of metadata of its own.
-    for textures in [8, 18, 43, 94] {
+    for textures in (1..100).step_by(3) {
         let declare =
             |index| format!("texture{index} = d1 float array {} stride 4 c0[{}];", 200 + index, 4 * index);
         let fetch = |index| {

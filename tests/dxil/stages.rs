@@ -1,7 +1,9 @@
 //! What each stage declares, control flow, and the two functions of a hull shader.
 
 use reglaze::backend::dxil::DxilError;
-use reglaze::{Domain, InputTopology, Spacing, Tessellation};
+use reglaze::{
+    Compiler, Domain, Error, FeedbackBuffer, InputTopology, SequentialBindings, Spacing, Tessellation,
+};
 
 use super::Job;
 
@@ -125,6 +127,44 @@ fn geometry_shaders_are_valid_for_every_primitive_and_stream() {
                 .with(|job| job.state.input_topology = input)
                 .emit();
         }
+    }
+}
+
+const SIZED_POINT: &str = "store_attribute [position.x] %f; store_attribute [point_size] %f";
+
+fn points(declarations: &str, body: &str) -> Job {
+    Job::parse(declarations, body).with(|job| job.state.input_topology = InputTopology::Points)
+}
+
+#[test]
+fn a_geometry_shader_alone_draws_points_of_a_size_as_squares() {
+    let one_pixel = |job: &mut Job| job.state.point_size = Some(1.0);
+    let geometry = || points("geometry; output_topology points", &format!("{SIZED_POINT}; emit_vertex [0]"));
+    let vertices = |job: Job| job.emit().function("main").matches("EmitStream(").count();
+    assert_eq!([geometry(), geometry().with(one_pixel)].map(vertices), [4, 1]);
+}
+
+#[test]
+fn points_of_a_size_are_refused_if_they_are_recorded_as_well_as_drawn() {
+    let fragment = Job::parse("fragment", "store_color [0] %f").shader;
+    let record = |job: &mut Job| {
+        job.state.transform_feedback =
+            vec![FeedbackBuffer { buffer: 0, stream: 0, stride: 4, words: vec![0] }];
+    };
+    let two_streams = format!("{SIZED_POINT}; emit_vertex [0]; emit_vertex [1]");
+    for mut job in
+        [points("vertex", SIZED_POINT).with(record), points("geometry; output_topology points", &two_streams)]
+    {
+        let link = |job: &Job, stages: usize| {
+            let shaders = &[&job.shader, &fragment][..stages];
+            let modules =
+                Compiler::new().link(shaders, &job.host, &job.state, &mut SequentialBindings::default());
+            modules.map(|modules| modules.len())
+        };
+        assert!(matches!(link(&job, 2), Err(Error::HostLacks(_))));
+        assert_eq!(link(&job, 1), Ok(1));
+        job.state.point_size = Some(1.0);
+        assert_eq!(link(&job, 2), Ok(2));
     }
 }
 

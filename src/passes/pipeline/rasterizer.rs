@@ -31,8 +31,18 @@ impl<'a> Rasterizer<'a> {
         }
         let (is_geometry, outputs) = (layout.stage == Stage::Geometry, linkage.outputs.as_ref());
         let makes_points = state.makes_points(layout);
-        let draws_squares =
-            is_geometry && makes_points && outputs.is_some_and(|outputs| outputs.points_as_squares);
+        let draws_squares = is_geometry
+            && makes_points
+            && match outputs {
+                Some(outputs) => outputs.points_as_squares,
+                // Points that are recorded may never be drawn, which only linking can tell.
+                None => {
+                    host.is_direct3d()
+                        && state.sizes_points(info.stores.contains(Attribute::PointSize))
+                        && state.transform_feedback.is_empty()
+                        && info.streams <= 1
+                }
+            };
         let sets_position = draws_squares
             || moves_position(host, state)
                 && !(info.stores & AttributeMask::POSITION).is_empty()
