@@ -3,8 +3,9 @@
 use super::super::bitstream::signed;
 use super::super::flags::ShaderFlags;
 use super::super::packed::Name;
-use super::code::{Form, Label, OPERATOR_BITS, PREDICATE_BITS, SCALAR_TYPE_BITS, record};
-use super::{AddressSpace, Filler, Module, Part, Pattern, Procedure, Template, Type, Value};
+use super::code::{Label, record};
+use super::pattern::{Form, OPERATOR_BITS, PREDICATE_BITS, Part, Pattern, SCALAR_TYPE_BITS};
+use super::{AddressSpace, Filler, Module, Procedure, Template, Type, Value};
 
 /// LLVM's binary operators. The operands' type tells the integer ones from the float ones.
 #[derive(Clone, Copy, PartialEq, Eq)]

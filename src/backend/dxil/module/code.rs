@@ -3,9 +3,10 @@
 //! An operand is recorded as its distance back from the instruction, in a field of fixed width. That costs hardly more
 //! room than LLVM's variable widths and needs no branches, and what is known only at the end can be filled in then.
 
-use super::super::bitstream::{BitWriter, CHUNK_BITS, FIRST_ABBREVIATION, ID_BITS, Length};
+use super::super::bitstream::{BitWriter, CHUNK_BITS, ID_BITS, Length};
 use super::super::packed::{Field, define};
-use super::template::{Filler, Pattern};
+use super::pattern::{Form, MEMBER_BITS, OPERATOR_BITS, PREDICATE_BITS, Pattern, SCALAR_TYPE_BITS};
+use super::template::Filler;
 use super::{Binary, Numbering, Type, Value, Widths};
 
 const BLOCK: u32 = 12;
@@ -29,44 +30,6 @@ pub(super) mod record {
     pub const COMPARE_EXCHANGE: u32 = 46;
 }
 
-/// The abbreviations of a body, in the order of their definitions. They take every id that there is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
-    Binary = FIRST_ABBREVIATION as isize,
-    /// The most common [`Form::Binary`], with no field for its operator.
-    Multiply,
-    Cast,
-    Compare,
-    Select,
-    Extract,
-    /// A call with so many arguments after the opcode.
-    Call1,
-    Call2,
-    Call3,
-    Call4,
-    /// A call with an array of arguments.
-    Call,
-    /// Any code, and a list of operands.
-    List,
-}
-
-impl Form {
-    #[inline(always)]
-    pub(super) fn of_call(arguments: usize) -> Self {
-        let counted = [Self::Call1, Self::Call2, Self::Call3, Self::Call4];
-        counted.get(arguments.wrapping_sub(1)).copied().unwrap_or(Self::Call)
-    }
-
-    #[inline(always)]
-    pub(super) fn is_call(self) -> bool {
-        matches!(self, Self::Call1 | Self::Call2 | Self::Call3 | Self::Call4 | Self::Call)
-    }
-}
-
-pub(super) const OPERATOR_BITS: u32 = 4;
-pub(super) const SCALAR_TYPE_BITS: u32 = 3;
-pub(super) const PREDICATE_BITS: u32 = 6;
-pub(super) const MEMBER_BITS: u32 = 2;
 const CODE_BITS: u32 = 6;
 
 /// A basic block, which gets its number when it is placed.

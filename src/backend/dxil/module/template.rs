@@ -1,59 +1,12 @@
-//! The patterns of the common instructions, and a way to write a run of them with no branch on what each one is.
+//! A way to write a run of instructions with no branch on what each one is.
 //!
 //! A record of fixed-width fields is a sum: a constant, and each operand's distance times the weight of its place.
 //! Arithmetic, selections and most calls differ only in those numbers. That matters because the processor can seldom
 //! predict which of them comes next.
 
 use super::super::bitstream::{ID_BITS, Pen};
-use super::code::{Form, MEMBER_BITS};
+use super::pattern::{Part, Pattern};
 use super::{Type, Value};
-
-/// A field of a record.
-#[derive(Clone, Copy)]
-pub(super) enum Part {
-    /// The distance to the instruction's operand with this index.
-    Operand(usize),
-    /// The distance to the constant or the function with this id.
-    Global(i32),
-    /// The number of a structure's member.
-    Member,
-    /// A value and its width.
-    Field(u32, u32),
-}
-
-impl Part {
-    pub(super) const NONE: Self = Self::Field(0, 0);
-
-    #[inline(always)]
-    fn bits(self, value_bits: u32) -> u32 {
-        match self {
-            Self::Operand(_) | Self::Global(_) => value_bits,
-            Self::Member => MEMBER_BITS,
-            Self::Field(_, bits) => bits,
-        }
-    }
-
-    /// Its value and width in the record of the instruction `id`.
-    #[inline(always)]
-    pub(super) fn field(self, id: i32, operands: [Value; 3], member: u32, value_bits: u32) -> (u32, u32) {
-        let value = match self {
-            Self::Operand(index) => (id - operands[index].id) as u32,
-            Self::Global(global) => (id - global) as u32,
-            Self::Member => member,
-            Self::Field(value, _) => value,
-        };
-        (value, self.bits(value_bits))
-    }
-}
-
-/// An instruction without its operands. Its record has an abbreviation, then `parts`, then so many `arguments`.
-#[derive(Clone, Copy)]
-pub struct Pattern {
-    pub(super) form: Form,
-    pub(super) parts: [Part; 3],
-    pub(super) arguments: usize,
-    pub(super) result: Type,
-}
 
 /// The sum for a [`Pattern`] with a result.
 #[derive(Clone, Copy, Default)]
