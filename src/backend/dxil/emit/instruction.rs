@@ -10,7 +10,7 @@ use super::{Scratch, Translator, scalar_type};
 use crate::ir::{Inst, Opcode};
 
 impl Translator<'_> {
-    /// Emits the instructions with these indices.
+    /// Emits the instructions with these indices: runs of them from templates, and the others one by one.
     pub(super) fn emit_range(&mut self, range: Range<usize>) {
         let (insts, mut index) = (&self.code.insts()[..range.end], range.start);
         while let Some(inst) = insts.get(index) {
