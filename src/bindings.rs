@@ -141,9 +141,9 @@ pub struct BindingTable {
 }
 
 impl BindingTable {
-    /// Asks `bindings` where each resource of `info` goes.
+    /// Fills an empty table, by asking `bindings` where each resource of `info` goes.
     #[inline]
-    pub(crate) fn assign(info: &Info, target: Target, bindings: &mut dyn Bindings) -> Result<Self> {
+    pub(crate) fn assign(&mut self, info: &Info, target: Target, bindings: &mut dyn Bindings) -> Result<()> {
         let direct3d = matches!(target, Target::Dxil { .. });
         let separate_samplers = direct3d || bindings.separate_samplers();
         let push_constant_offset =
@@ -151,7 +151,8 @@ impl BindingTable {
         if push_constant_offset.is_some_and(|offset| offset % 4 != 0 || offset > u16::MAX.into()) {
             return Err(Error::InvalidState("the push constants' offset is no multiple of 4 below 65,536"));
         }
-        let mut entries = Self::default().entries;
+        self.push_constant_offset = push_constant_offset;
+        let entries = &mut self.entries;
         let mut bind = |resource, count| {
             let binding =
                 bindings.bind(Request { resource, count, numbers: if direct3d { count } else { 1 }, info });
@@ -198,7 +199,7 @@ impl BindingTable {
         if info.draw_values != 0 && push_constant_offset.is_none() {
             bind(Resource::DrawValues, 1);
         }
-        Ok(Self { entries, push_constant_offset })
+        Ok(())
     }
 
     /// Where `resource` is bound, if the shader uses it.

@@ -98,9 +98,7 @@ impl Compiler {
     /// Translates the Maxwell program that `guest` holds.
     pub fn translate(&mut self, stage: Stage, guest: &mut dyn GuestState) -> Result<Shader> {
         let code_size = self.frontend.translate(stage, guest, &mut self.passes.ir);
-        let shader = code_size.and_then(|code_size| self.run_passes(guest, code_size));
-        self.shrink_after(self.frontend.size());
-        shader
+        Shrinking { input: self.frontend.size(), compiler: self }.compiler.run_passes(guest, code_size?)
     }
 
     /// Makes a shader of what another front end has built. `builder` must be reset before it is used again.
@@ -110,15 +108,15 @@ impl Compiler {
         let shader = self.run_passes(&mut &[][..], 0);
         self.passes.is_foreign = false;
         std::mem::swap(builder, &mut self.passes.ir);
-        self.shrink_after(builder.code.insts.len());
+        drop(Shrinking { input: builder.code.insts.len(), compiler: self });
         shader
     }
 
     /// Makes a shader of a program, such as one that was parsed from text.
     pub fn import(&mut self, program: &Program) -> Result<Shader> {
-        let shader = self.passes.fold(program).and_then(|()| self.run_passes(&mut &[][..], 0));
-        self.shrink_after(program.code.insts.len());
-        shader
+        let job = Shrinking { input: program.code.insts.len(), compiler: self };
+        job.compiler.passes.fold(program)?;
+        job.compiler.run_passes(&mut &[][..], 0)
     }
 
     /// The program that the back end is handed when `shader` is emitted, to print or to interpret.
@@ -155,9 +153,8 @@ impl Compiler {
         linkage: &Linkage,
         bindings: &mut dyn Bindings,
     ) -> Result<Module> {
-        let module = self.run_backend(shader, host, state, linkage, bindings);
-        self.shrink_after(shader.program.code.insts.len());
-        module
+        let job = Shrinking { input: shader.program.code.insts.len(), compiler: self };
+        job.compiler.run_backend(shader, host, state, linkage, bindings)
     }
 
     fn run_backend(
@@ -180,7 +177,8 @@ impl Compiler {
         let context = Context { host, state, linkage, interface };
         let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
         let (program, info) = (unit.program(), unit.info());
-        let bindings = BindingTable::assign(info, host.target, bindings)?;
+        let mut table = BindingTable::default();
+        table.assign(info, host.target, bindings)?;
         let (linkage, feedback) = (host_linkage, interface.host_feedback(state));
         let halves_depth = interface.leaves_depth_to_back_end(info, host, state);
         let job = Job {
@@ -189,26 +187,40 @@ impl Compiler {
             host,
             state,
             linkage,
-            bindings: &bindings,
+            bindings: &table,
             feedback: &feedback,
             halves_depth,
         };
         let words = self.backends.emit(job)?;
         let scaling = if state.resolution_scaling { Scaling::of(&shader.info) } else { Scaling::default() };
-        Ok(Module { words, info: unit.into_info(), bindings, feedback, scaling })
-    }
-
-    /// Gives back the memory that an outlier has taken. `instructions` is the size of the job's input.
-    fn shrink_after(&mut self, instructions: usize) {
-        if instructions.max(self.passes.ir.size()) > OUTLIER {
-            let verifies = self.passes.verifies;
-            *self = Self::default();
-            self.passes.verifies = verifies;
-        }
+        Ok(Module { words, info: unit.into_info(), bindings: table, feedback, scaling })
     }
 
     pub(crate) fn run_passes(&mut self, guest: &mut dyn GuestState, code_size: usize) -> Result<Shader> {
         let unit = self.passes.after_translation(guest)?;
         Ok(Shader { program: unit.program().clone(), info: unit.into_info(), code_size })
+    }
+}
+
+/// A compiler at work. However the job ends, it then gives back the memory that an outlier has taken.
+struct Shrinking<'a> {
+    compiler: &'a mut Compiler,
+    /// The size of the job's input, in instructions.
+    input: usize,
+}
+
+impl Drop for Shrinking<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn shrink(compiler: &mut Compiler) {
+            let verifies = compiler.passes.verifies;
+            *compiler = Compiler::default();
+            compiler.passes.verifies = verifies;
+        }
+        if self.input.max(self.compiler.passes.ir.size()) > OUTLIER {
+            shrink(self.compiler);
+        }
     }
 }

@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 use smallvec::SmallVec;
 
+use crate::bits::ones;
 use crate::ir::{
     AttributeMask, ConstantAddress, Image, Interpolation, Opcode, OpcodeSet, Patch, Source, Stage,
     StorageBuffer, SystemValue, Texture, TypeSet,
@@ -185,7 +186,9 @@ impl Info {
 
     /// The slot and the bytes used of each constant buffer that it reads.
     pub fn constant_buffers(&self) -> impl Iterator<Item = (u8, u32)> + '_ {
-        (0..).zip(self.constant_buffer_sizes).filter(|&(_, size)| size != 0)
+        // A mask spares a branch for each slot.
+        let used = self.constant_buffer_sizes.iter().rev().fold(0u32, |mask, &size| 2 * mask + u32::from(size != 0));
+        ones(used).map(|slot| (slot, self.constant_buffer_sizes[usize::from(slot)]))
     }
 
     /// What is bound for each texture and then each image.

@@ -190,13 +190,15 @@ impl AttributeMask {
     #[inline]
     pub(crate) fn vectors(&self) -> u64 {
         // A word holds eight vectors. Each step packs their bits twice as close.
-        u64::from_le_bytes(self.0.data.map(|word| {
+        let mut vectors = [0; 8];
+        for (vectors, word) in vectors.iter_mut().zip(self.0.data) {
             let halves = word | word >> 2;
             let used = (halves | halves >> 1) & 0x1111_1111;
             let pairs = (used | used >> 3) & 0x0303_0303;
             let fours = pairs | pairs >> 6;
-            (fours & 0xf | fours >> 12 & 0xf0) as u8
-        }))
+            *vectors = (fours & 0xf | fours >> 12 & 0xf0) as u8;
+        }
+        u64::from_le_bytes(vectors)
     }
 
     /// One bit for each generic vector with a component in the set.

@@ -277,6 +277,12 @@ impl Access {
         Self { space, width: Width::Full, atomic: AtomicOp::Add, coherent: false }
     }
 
+    /// The same as unpacking, for the usual access alone: a plain one to a storage buffer.
+    #[inline(always)]
+    pub(crate) fn if_usual(bits: u32) -> Option<Self> {
+        Some(Self::new(Space::Storage(bits as u16))).filter(|usual| usual.pack() == bits)
+    }
+
     #[inline]
     fn pack_fields(self) -> u32 {
         let (space, buffer) = match self.space {
@@ -295,17 +301,9 @@ impl Access {
     #[inline]
     fn unpack_fields(bits: u32) -> Self {
         Self {
-            space: match bits >> 16 & 3 {
-                0 => Space::Local,
-                1 => Space::Shared,
-                2 => Space::Storage(bits as u16),
-                _ => Space::Global,
-            },
-            width: match bits >> 18 & 3 {
-                0 => Width::Byte,
-                1 => Width::Short,
-                _ => Width::Full,
-            },
+            // A `match` would be an indirect jump.
+            space: [Space::Local, Space::Shared, Space::Storage(bits as u16), Space::Global][bits as usize >> 16 & 3],
+            width: [Width::Byte, Width::Short, Width::Full, Width::Full][bits as usize >> 18 & 3],
             atomic: AtomicOp::from_bits(bits >> 20),
             coherent: bits >> 24 & 1 != 0,
         }

@@ -18,15 +18,14 @@ static SAYS_MORE: [u8; Opcode::ALL.len()] = by_opcode!(
 /// Replaces `info` with what `program` uses.
 pub fn collect_shader_info(program: &Program, info: &mut Info) {
     let resources = program.resources();
-    if info.storage_buffers.spilled() || info.textures.spilled() || info.images.spilled() {
+    // A record that no program has filled in yet has no types.
+    if info.types != TypeSet::default() {
         clear_keeping_memory(info);
-    } else {
-        *info = Info::default();
     }
     info.stage = program.layout().stage;
-    info.storage_buffers.extend(unused(&resources.storage_buffers));
-    info.textures.extend(unused(&resources.textures));
-    info.images.extend(unused(&resources.images));
+    list_unused(&mut info.storage_buffers, &resources.storage_buffers);
+    list_unused(&mut info.textures, &resources.textures);
+    list_unused(&mut info.images, &resources.images);
     let insts = &program.code().insts()[1..];
     let mut types = TypeSet::default();
     for chunk in insts.chunks(u64::BITS as usize) {
@@ -46,7 +45,7 @@ pub fn collect_shader_info(program: &Program, info: &mut Info) {
     summarize(info, program);
 }
 
-#[cold]
+#[inline(never)]
 fn clear_keeping_memory(info: &mut Info) {
     let Info { mut storage_buffers, mut textures, mut images, .. } = std::mem::take(info);
     storage_buffers.clear();
@@ -55,8 +54,11 @@ fn clear_keeping_memory(info: &mut Info) {
     (info.storage_buffers, info.textures, info.images) = (storage_buffers, textures, images);
 }
 
-fn unused<T: Copy>(resources: &[T]) -> impl Iterator<Item = Used<T>> {
-    resources.iter().map(|&resource| Used { resource, usage: Usage::empty() })
+#[inline(always)]
+fn list_unused<T: Copy>(list: &mut impl Extend<Used<T>>, resources: &[T]) {
+    if !resources.is_empty() {
+        list.extend(resources.iter().map(|&resource| Used { resource, usage: Usage::empty() }));
+    }
 }
 
 fn needs_double_extensions(inst: &Inst) -> bool {
@@ -102,7 +104,10 @@ fn visit(info: &mut Info, program: &Program, inst: &Inst) {
             read_constants(info, inst.imm, ConstantAddress::BUFFER_SIZE);
             info.indexed_constant_buffers |= 1 << (inst.imm % 32);
         }
-        Load | Store | Atomic | CompareSwap => visit_memory(info, inst),
+        Load | Store | Atomic | CompareSwap => match Access::if_usual(inst.imm) {
+            Some(usual) => visit_memory(info, inst, usual),
+            None => visit_memory(info, inst, inst.immediate()),
+        },
 
         Sample | Gather | TextureLod | Fetch | TextureSize | TextureLevels => {
             let code = program.code();
@@ -156,8 +161,8 @@ fn access_usage(opcode: Opcode, coherent: bool) -> Usage {
     if coherent { direction | Usage::COHERENT } else { direction }
 }
 
-fn visit_memory(info: &mut Info, inst: &Inst) {
-    let access: Access = inst.immediate();
+#[inline(always)]
+fn visit_memory(info: &mut Info, inst: &Inst, access: Access) {
     let [_, stored, _]: [Value; 3] = inst.args;
     let ty = if inst.opcode == Opcode::Store { stored.ty() } else { inst.ty };
     let size = match access.width {

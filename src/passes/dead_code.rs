@@ -4,6 +4,7 @@
 //! instructions that have any. Phis, selects and constants take the type that their users want; any other value is cast
 //! once, after its definition. The kept instructions are then turned round, and given their new operands.
 
+use std::cell::Cell;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
@@ -71,7 +72,7 @@ impl DeadCode {
 
     fn sweep(&mut self, draft: &mut Code, mut range: Range<usize>) {
         let (mut loops, mut outermost) = (0usize, LoopEnd::default());
-        while let Some(index) = self.keep_plain(&draft.insts, range.clone()) {
+        while let Some(index) = self.keep_plain(&mut draft.insts, range.clone()) {
             range.end = index;
             match draft.insts[index].opcode {
                 Opcode::Alias => {
@@ -124,23 +125,29 @@ impl DeadCode {
     ///
     /// It calls nothing, so that its loop stays in registers.
     #[inline(never)]
-    fn keep_plain(&mut self, insts: &[Inst], range: Range<usize>) -> Option<usize> {
-        let (wanted, copies) = (&mut self.wanted[..insts.len()], &mut self.copies[..insts.len()]);
-        let kept = &mut self.kept;
-        let insts = &insts[..range.end];
-        for index in range.rev() {
-            let inst = &insts[index];
-            // One load of both would have to wait for the store of either.
-            if u8::from(wanted[index][0] | wanted[index][1]) < USERS_NEEDED[inst.opcode as usize] {
+    fn keep_plain(&mut self, insts: &mut [Inst], range: Range<usize>) -> Option<usize> {
+        let views = Cell::from_mut(self.wanted.as_flattened_mut()).as_slice_of_cells();
+        let (own_views, _) = views[..2 * range.end].as_chunks::<2>();
+        let (insts, copies) = (&mut insts[range.clone()], &mut self.copies[range.clone()]);
+        let (own_views, kept) = (&own_views[range.start..][..insts.len()], &mut self.kept);
+        for offset in (0..insts.len()).rev() {
+            let (inst, [as_integer, as_float]) = (&mut insts[offset], &own_views[offset]);
+            let (as_integer, as_float) = (as_integer.get(), as_float.get());
+            if u8::from(as_integer | as_float) < USERS_NEEDED[inst.opcode as usize] {
                 continue;
             }
-            let view = view_of(inst.ty);
-            let is_structure = (inst.opcode as u8) < Opcode::Return as u8;
-            if is_structure || inst.is_pooled() || wanted[index][view ^ 1] || kept.len() == kept.capacity() {
-                return Some(index);
+            if (inst.opcode as u8) < Opcode::Return as u8 || inst.is_pooled() || kept.len() == kept.capacity() {
+                return Some(range.start + offset);
             }
-            inst.args.iter().for_each(|arg| wanted.as_flattened_mut()[arg.view_index()] = true);
-            copies[index] = [from_end(kept.len(), inst.ty); 2];
+            if if inst.ty.is_float() { as_integer } else { as_float } {
+                if inst.opcode != Opcode::Select || as_integer == as_float {
+                    return Some(range.start + offset);
+                }
+                let ([condition, a, b], ty) = (inst.args, other_view(inst.ty));
+                (inst.ty, inst.args) = (ty, [condition, a.view(ty), b.view(ty)]);
+            }
+            inst.args.iter().for_each(|arg| views[arg.view_index()].set(true));
+            copies[offset] = [from_end(kept.len(), inst.ty); 2];
             kept.push(*inst);
         }
         None
@@ -176,13 +183,15 @@ impl DeadCode {
         self.phis = phis;
     }
 
+    #[inline(never)]
     fn keep_constants(&mut self, draft: &Builder) {
-        let Self { wanted, copies, kept, set_aside, .. } = self;
+        let (insts, kept, set_aside) = (&draft.code.insts[..], &mut self.kept, &mut self.set_aside);
+        let (wanted, copies) = (&self.wanted[..insts.len()], &mut self.copies[..insts.len()]);
         for &constant in draft.constants.list.iter().rev() {
             let (index, mut views) = (constant.index(), wanted[constant.index()]);
             while views[0] | views[1] {
                 let ty = if views[1] { constant.ty().as_float() } else { constant.ty() };
-                let inst = Inst::constant(ty, draft.code[constant].constant_bits());
+                let inst = Inst::constant(ty, insts[index].constant_bits());
                 copies[index][view_of(ty)] = Value::new_constant(!kept.len(), ty);
                 if inst.args[0] != Value::NONE {
                     set_aside.push((kept.len(), inst));
@@ -262,6 +271,7 @@ impl DeadCode {
     }
 
     /// Writes the kept instructions in their order.
+    #[inline(never)]
     fn write(&self, draft: &Code, code: &mut Code) {
         let (copies, count) = (self.copies.as_flattened(), self.kept.len());
         let copy = move |old: Value| copies[old.view_index()].moved(count);

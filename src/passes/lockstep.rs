@@ -5,7 +5,7 @@
 //! a word that another invocation may have written, or writes one that another may have read, since the last barrier.
 
 use crate::info::Info;
-use crate::ir::{Code, Inst, Opcode, Program, Stage, SystemValue, Type, Value};
+use crate::ir::{Code, Inst, Opcode, Program, SystemValue, Type, Value};
 
 /// The pass and its memory.
 #[derive(Debug, Default)]
@@ -16,9 +16,6 @@ pub struct Lockstep {
 
 impl Lockstep {
     pub fn add_barriers(&mut self, program: &mut Program, info: &mut Info) {
-        if info.stage != Stage::TessControl {
-            return;
-        }
         self.find_places(program);
         if !self.places.is_empty() {
             program.code.insert_before(&self.places, Inst::new(Opcode::Barrier, Type::VOID, 0, []));

@@ -33,7 +33,7 @@ use crate::error::Result;
 use crate::guest::GuestState;
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
-use crate::ir::{Builder, Program, SystemValue};
+use crate::ir::{Builder, Program, Stage, SystemValue};
 use crate::pipeline::{Linkage, PipelineState};
 
 /// What the passes before emitting fit a shader to.
@@ -62,7 +62,8 @@ pub struct Passes {
     lockstep: lockstep::Lockstep,
     divergence: host::Divergence,
     program: Program,
-    info: Info,
+    /// Not shared until it is handed out as a part of a result.
+    info: Arc<Info>,
 }
 
 impl Passes {
@@ -82,7 +83,9 @@ impl Passes {
             unit.rewrite(texel_offsets::lower_texel_offsets)?;
         }
         let Self { lockstep, program, info, .. } = &mut *unit.passes;
-        lockstep.add_barriers(program, info);
+        if info.stage == Stage::TessControl {
+ lockstep.add_barriers(program, Arc::make_mut(info));
+}
         Ok(unit)
     }
 
@@ -129,7 +132,7 @@ impl Passes {
         if self.is_foreign || self.verifies.unwrap_or(cfg!(debug_assertions)) {
             self.program.verify()?;
         }
-        let info = &mut self.info;
+        let info = Arc::make_mut(&mut self.info);
         collect_shader_info(&self.program, info);
         if dead_resources::is_needed(info) {
             dead_resources::remove(&mut self.program, &self.ir.resources)?;
@@ -159,7 +162,7 @@ impl Unit<'_> {
     pub fn into_info(self) -> Arc<Info> {
         match self.original {
             Some((_, info)) => Arc::clone(info),
-            None => Arc::new(std::mem::take(&mut self.passes.info)),
+            None => std::mem::take(&mut self.passes.info),
         }
     }
 

@@ -49,10 +49,10 @@ impl Writer<'_> {
     /// Writes the functions that were called, after the main one.
     #[inline]
     pub(super) fn write_accessors(&mut self) {
-        for (opcode, function) in
-            ACCESSES.into_iter().zip(self.accessors).filter(|&(_, function)| function != 0)
-        {
-            self.write_accessor(opcode, function);
+        for (kind, opcode) in ACCESSES.into_iter().enumerate() {
+            if self.accessors[kind] != 0 {
+                self.write_accessor(opcode, self.accessors[kind]);
+            }
         }
     }
 

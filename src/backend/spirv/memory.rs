@@ -45,6 +45,7 @@ pub(super) struct Memory {
     rows: [View; ConstantAddress::SLOTS.next_power_of_two()],
     /// Each constant buffer as an array of words, once a single word of it has been indexed.
     words: [View; ConstantAddress::SLOTS],
+    word_shape: Option<Shape>,
     draw_values: View,
     storage: Vec<Views>,
     shared: Views,
@@ -135,7 +136,7 @@ impl Writer<'_> {
         offset: u32,
     ) -> Shape {
         let block = self.module.block_type(element, stride, length, offset);
-        let [block, element] = [block, element].map(|pointee| self.module.pointer_type(class, pointee));
+        let (block, element) = (self.module.new_pointer_type(class, block), self.module.new_pointer_type(class, element));
         Shape { class, block, element, member: self.module.u32(0) }
     }
 
@@ -163,6 +164,7 @@ impl Writer<'_> {
         let Some(bytes) = buffers.clone().map(|(slot, _)| self.info.constant_buffer_sizes[slot]).max() else {
             return;
         };
+        self.memory.word_shape = None;
         let shape = self.constant_shape(4, bytes);
         for (slot, binding) in buffers {
             let rows = self.view_of(shape);
@@ -316,7 +318,8 @@ impl Writer<'_> {
         } else if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
             // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
             if self.memory.words[slot].variable == 0 {
-                let shape = self.constant_shape(1, ConstantAddress::BUFFER_SIZE);
+                let shape = self.memory.word_shape.unwrap_or_else(|| self.constant_shape(1, ConstantAddress::BUFFER_SIZE));
+                self.memory.word_shape = Some(shape);
                 self.memory.words[slot] = self.view_of(shape);
                 self.bind(self.memory.words[slot].variable, Resource::ConstantBuffer(slot as u8));
             }
@@ -341,13 +344,6 @@ impl Writer<'_> {
         let (row, index) = (self.module.fresh(), self.module.u32(word / 4));
         self.load_element(row, Type::U32.vector(4), view, index);
         self.extract(result, Type::U32, row, word % 4);
-    }
-
-    /// The part of an address above or below the host's alignment.
-    pub(super) fn split_storage_address(&mut self, result: Id, inst: &Inst) {
-        let mask = self.host.storage_mask(inst.opcode);
-        let (word, mask) = (self.module.ty(Type::U32), self.module.u32(mask));
-        self.module.define(result, Op::BitwiseAnd, word, [id(inst.args[0]), mask]);
     }
 
     /// Where `lanes` elements at `address` lie. In local and shared memory, they end within their size.
@@ -417,11 +413,12 @@ impl Writer<'_> {
         self.module.body.push_list(op, operands, extra);
     }
 
-    /// A pointer to one word, which is what most accesses take.
-    #[inline(never)]
-    fn word_pointer(&mut self, space: Space, address: Value) -> Id {
-        let place = self.place(space, address, WORDS, 1);
-        self.pointer(&place, 0)
+    /// A pointer to the word of a storage buffer that `inst` accesses, if it is such a plain access, as most are.
+    #[inline(always)]
+    fn usual_pointer(&mut self, inst: &Inst, ty: Type) -> Option<Id> {
+        let access = Access::if_usual(inst.imm).filter(|_| ty == Type::U32)?;
+        let place = self.place(access.space, inst.args[0], WORDS, 1);
+        Some(self.pointer(&place, 0))
     }
 
     #[inline(never)]
@@ -431,12 +428,9 @@ impl Writer<'_> {
 
     #[inline]
     pub(super) fn load(&mut self, result: Id, inst: &Inst) {
-        let access: Access = inst.immediate();
-        if (access.width, inst.ty) != (Width::Full, Type::U32) {
-            return self.load_parts(result, inst);
-        }
-        let (pointer, ty) = (self.word_pointer(access.space, inst.args[0]), self.module.ty(Type::U32));
-        self.write_access(Op::Load, [ty, result, pointer], access);
+        let Some(pointer) = self.usual_pointer(inst, inst.ty) else { return self.load_parts(result, inst) };
+        let ty = self.module.ty(Type::U32);
+        self.module.define(result, Op::Load, ty, [pointer]);
     }
 
     #[inline(never)]
@@ -444,7 +438,7 @@ impl Writer<'_> {
         let access: Access = inst.immediate();
         let place = self.place_of(access, inst.args[0], inst.ty);
         let (ty, lanes) = (self.module.ty(inst.ty), inst.ty.lanes());
-        if access.width == Width::Full && access.space == Space::Global {
+        if access.width == Width::Full && (lanes == 1 || access.space == Space::Global) {
             let pointer = self.pointer(&place, 0);
             return self.write_access(Op::Load, [ty, result, pointer], access);
         }
@@ -461,12 +455,11 @@ impl Writer<'_> {
 
     #[inline]
     pub(super) fn store(&mut self, inst: &Inst) {
-        let (access, [address, value, _]): (Access, _) = (inst.immediate(), inst.args);
-        if (access.width, value.ty()) != (Width::Full, Type::U32) {
-            return self.store_parts(access, address, value);
+        let [address, value, _] = inst.args;
+        match self.usual_pointer(inst, value.ty()) {
+            Some(pointer) => self.module.body.push(Op::Store, [pointer, id(value)]),
+            None => self.store_parts(inst.immediate(), address, value),
         }
-        let pointer = self.word_pointer(access.space, address);
-        self.write_access(Op::Store, [pointer, id(value)], access);
     }
 
     #[inline(never)]

@@ -175,15 +175,20 @@ impl Writer<'_> {
     #[inline(never)]
     fn write_body(&mut self, start: usize) {
         let insts = self.code.insts();
+        let mut precise = std::mem::take(&mut self.module.precise);
+        let mut runs = simple::Runs::new(self.implied_operands(), precise.spare(insts.len()));
         let mut next = start;
         while let Some(inst) = insts.get(next) {
             if simple::takes(inst.opcode) {
-                next = simple::write_run(self.module, insts, next);
+                next = runs.write(self.module, insts, next);
             } else {
                 self.write_special(next as Id, inst);
                 next += 1;
             }
         }
+        let count = runs.precise_count;
+        precise.keep(count);
+        self.module.precise = precise;
         self.end_function();
         self.write_accessors();
     }
@@ -253,7 +258,6 @@ impl Writer<'_> {
 
             ConstantRow => self.constant_row(result, inst),
             LoadConstantIndexed => self.load_constant_indexed(result, inst),
-            StorageBase | StorageSkew => self.split_storage_address(result, inst),
             Load => self.load(result, inst),
             Store => self.store(inst),
             Atomic | CompareSwap => self.atomic(result, inst),
@@ -274,14 +278,14 @@ impl Writer<'_> {
     }
 
     /// Puts the sections together. The first `prologue` words of the body declare the function and load its inputs.
-    fn finish(mut self, prologue: usize) -> Result<Vec<u32>> {
+    fn finish(&mut self, prologue: usize) -> Result<Vec<u32>> {
         // Only now is it known which outputs need defaults. Their stores are written last, and moved to the front.
         let end = self.module.body.len();
         self.initialize_outputs();
         if self.module.bound() >= MAX_IDS || !self.module.interface_fits() {
             self.refuse(TOO_LARGE);
         }
-        if let Some(error) = self.failure {
+        if let Some(error) = self.failure.take() {
             return Err(error);
         }
         Ok(self.module.assemble(modes::execution_model(self.layout.stage), prologue, end))

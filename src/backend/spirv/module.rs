@@ -211,6 +211,14 @@ impl Module {
         self.derived_type(Op::TypePointer, [class as u32, pointee])
     }
 
+    /// The same without a search for an equal type, which SPIR-V allows for pointers.
+    #[inline]
+    pub fn new_pointer_type(&mut self, class: StorageClass, pointee: Id) -> Id {
+        let id = self.fresh();
+        self.globals.push(Op::TypePointer, [id, class as u32, pointee]);
+        id
+    }
+
     /// An array without an explicit layout.
     pub fn array_type(&mut self, element: Id, length: u32) -> Id {
         self.intern([Op::TypeArray as u32, element, length], |module, id| {
@@ -219,20 +227,19 @@ impl Module {
         })
     }
 
-    /// A block whose one member, at `offset`, is an array. Without a length, it is as long as its buffer.
+    /// A new block whose one member, at `offset`, is an array. Without a length, it is as long as its buffer.
+    #[inline]
     pub fn block_type(&mut self, element: Id, stride: u32, length: Option<u32>, offset: u32) -> Id {
-        // The first word of the key is no opcode, since a length is never 0 here.
-        self.intern([length.map_or(u32::MAX, |length| !length), element, offset], |module, id| {
-            let array = module.fresh();
-            match length.map(|length| module.u32(length)) {
-                Some(length) => module.globals.push(Op::TypeArray, [array, element, length]),
-                None => module.globals.push(Op::TypeRuntimeArray, [array, element]),
-            }
-            module.globals.push(Op::TypeStruct, [id, array]);
-            module.decorate_with(array, Decoration::ArrayStride, stride);
-            module.decorate(id, Decoration::Block);
-            module.decorations.push(Op::MemberDecorate, [id, 0, Decoration::Offset as u32, offset]);
-        })
+        let (array, block) = (self.fresh(), self.fresh());
+        match length.map(|length| self.u32(length)) {
+            Some(length) => self.globals.push(Op::TypeArray, [array, element, length]),
+            None => self.globals.push(Op::TypeRuntimeArray, [array, element]),
+        }
+        self.globals.push(Op::TypeStruct, [block, array]);
+        self.decorate_with(array, Decoration::ArrayStride, stride);
+        self.decorate(block, Decoration::Block);
+        self.decorations.push(Op::MemberDecorate, [block, 0, Decoration::Offset as u32, offset]);
+        block
     }
 
     // Constants and variables

@@ -191,6 +191,10 @@ impl Writer<'_> {
             if stage == Stage::Geometry && info.stores.contains(Attribute::PrimitiveId) {
                 fixed.insert(Attribute::PrimitiveId);
             }
+            // Vulkan's points have no size of their own. Where the shader stores none, they get the default.
+            if self.state.makes_points(self.layout) && self.layout.passthrough.is_none() {
+                fixed.insert(Attribute::PointSize);
+            }
             if !self.host.has(Capabilities::MULTIPLE_VIEWPORTS) {
                 fixed.remove(Attribute::ViewportIndex);
             }
@@ -389,7 +393,7 @@ impl Writer<'_> {
         self.write_defaults(|outputs, vector| {
             let stored =
                 outputs.stored.components_of_vector(vector) & outputs.declared.components_of_vector(vector);
-            if stored == 0 { 0 } else { 0xf }
+            if stored != 0 && is_vector(vector) { 0xf } else { stored }
         });
         self.on_stream(Op::EmitVertex, Op::EmitStreamVertex, stream);
     }

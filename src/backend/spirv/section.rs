@@ -39,9 +39,9 @@ impl Section {
 
     /// The words after the end, which [`keep`](Self::keep) adds to the list.
     #[inline(always)]
-    pub fn spare<const N: usize>(&mut self) -> &mut [u32] {
+    pub fn spare(&mut self, count: usize) -> &mut [u32] {
         let start = self.len();
-        &mut self.reach(start..start + N)[..N]
+        &mut self.reach(start..start + count)[..count]
     }
 
     #[inline(always)]

@@ -2,14 +2,23 @@
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::id;
 use super::module::{Id, Module};
 use super::section::head;
+use super::{Writer, id};
 use crate::ir::{Inst, Opcode};
 
-/// The most words that [`write_run`] fills for one instruction, and in all.
+/// The most words that [`Runs::write`] fills for one instruction, and in all.
 const LONGEST_FORM: usize = 10;
 const RUN_WORDS: usize = 256;
+
+/// An operand that comes before the instruction's own, if those leave room for it.
+#[derive(Clone, Copy)]
+enum Implied {
+    Glsl,
+    /// The bits of an address above the host's alignment, and those below it.
+    BaseMask,
+    SkewMask,
+}
 
 /// How an opcode that is one SPIR-V instruction on the same operands is written.
 #[derive(Clone, Copy)]
@@ -18,8 +27,9 @@ struct Form {
     /// The instruction's first word, or 0 for an opcode that takes more work.
     head: u32,
     /// The bits of the immediate that hold a component, which then is the second operand.
-    component_mask: u32,
+    component_mask: u8,
     component_shift: u8,
+    implied: Implied,
     /// Its number in GLSL.std.450, if it has one.
     extended: u8,
     /// The position of its first operand.
@@ -33,6 +43,7 @@ impl Form {
         head: 0,
         component_mask: 0,
         component_shift: 0,
+        implied: Implied::Glsl,
         extended: 0,
         first_operand: 0,
         is_precise: false,
@@ -43,6 +54,8 @@ impl Form {
         let component_shift = match opcode {
             Opcode::Extract => 0,
             Opcode::LoadConstant => 2,
+            Opcode::StorageBase => return Self { implied: Implied::BaseMask, ..Self::new(opcode, op, 4) },
+            Opcode::StorageSkew => return Self { implied: Implied::SkewMask, ..Self::new(opcode, op, 4) },
             _ => return form,
         };
         Self { head: head(op, 5), component_mask: 3, component_shift, ..form }
@@ -95,7 +108,7 @@ forms! {
     FConvert => FConvert, UConvert => UConvert, SConvert => SConvert,
     FloatToSigned => ConvertFToS, FloatToUnsigned => ConvertFToU,
     SignedToFloat => ConvertSToF, UnsignedToFloat => ConvertUToF,
-    DdxFine => DPdxFine, DdyFine => DPdyFine,
+    DdxFine => DPdxFine, DdyFine => DPdyFine, StorageBase => BitwiseAnd, StorageSkew => BitwiseAnd,
     ;
     glsl:
     SAbs => SAbs, SMin => SMin, SMax => SMax, UMin => UMin, UMax => UMax,
@@ -107,41 +120,55 @@ forms! {
     Sinh => Sinh, Cosh => Cosh, Tanh => Tanh,
 }
 
-/// Whether [`write_run`] takes this opcode.
+/// Whether [`Runs::write`] takes this opcode.
 #[inline(always)]
 pub(super) fn takes(opcode: Opcode) -> bool {
     FORMS[opcode as usize].head != 0
 }
 
-/// Writes some of the simple instructions from `start` on, and gives the index at which it has stopped.
-///
-/// To spare branches, each fills the words of the longest form and keeps those of its own.
-#[inline(never)]
-pub(super) fn write_run(module: &mut Module, insts: &[Inst], start: usize) -> usize {
-    let Module { body, precise, types, glsl, .. } = module;
-    let (words, results) = (body.spare::<RUN_WORDS>(), precise.spare::<RUN_WORDS>());
-    let (mut result, mut word_count, mut precise_count) = (start, 0, 0);
-    while let Some(inst) = insts.get(result) {
-        let form = &FORMS[inst.opcode as usize];
-        if form.head == 0 || word_count > RUN_WORDS - LONGEST_FORM {
-            break;
-        }
-        let words = &mut words[word_count..word_count + LONGEST_FORM];
-        words[..5].copy_from_slice(&[
-            form.head,
-            types[inst.ty.code()],
-            result as Id,
-            *glsl,
-            form.extended.into(),
-        ]);
-        let ([a, b, c], component) = (inst.args, inst.imm >> form.component_shift & form.component_mask);
-        words[usize::from(form.first_operand % 8)..][..3].copy_from_slice(&[id(a), id(b) | component, id(c)]);
-        results[precise_count % RUN_WORDS] = result as Id;
-        word_count += (form.head >> 16) as usize;
-        precise_count += usize::from(form.is_precise);
-        result += 1;
+impl Writer<'_> {
+    /// The id of each [`Implied`] operand that the shader needs.
+    pub(super) fn implied_operands(&mut self) -> [Id; 3] {
+        let mut mask = |opcode| if self.info.uses(opcode) { self.module.u32(self.host.storage_mask(opcode)) } else { 0 };
+        let (base, skew) = (mask(Opcode::StorageBase), mask(Opcode::StorageSkew));
+        [self.module.glsl, base, skew]
     }
-    body.keep(word_count);
-    precise.keep(precise_count);
-    result
+}
+
+/// Writes the runs of simple instructions in one body.
+pub(super) struct Runs<'a> {
+    implied: [Id; 3],
+    /// Room for every result, of which the first so many must not be fused or reassociated.
+    precise: &'a mut [Id],
+    pub precise_count: usize,
+}
+
+impl<'a> Runs<'a> {
+    pub fn new(implied: [Id; 3], precise: &'a mut [Id]) -> Self {
+        Self { implied, precise, precise_count: 0 }
+    }
+
+    /// Writes some of the simple instructions from `start` on, and gives the index at which it has stopped.
+    ///
+    /// To spare branches, each fills the words of the longest form and keeps those of its own.
+    #[inline(always)]
+    pub fn write(&mut self, Module { body, types, .. }: &mut Module, insts: &[Inst], start: usize) -> usize {
+        let (words, mut word_count, mut result) = (body.spare(RUN_WORDS), 0, start);
+        while let Some(inst) = insts.get(result) {
+            let form = &FORMS[inst.opcode as usize];
+            if form.head == 0 || word_count > RUN_WORDS - LONGEST_FORM {
+                break;
+            }
+            let (words, implied) = (&mut words[word_count..][..LONGEST_FORM], self.implied[form.implied as usize]);
+            words[..5].copy_from_slice(&[form.head, types[inst.ty.code()], result as Id, implied, form.extended.into()]);
+            let ([a, b, c], component) = (inst.args, inst.imm >> form.component_shift & u32::from(form.component_mask));
+            words[usize::from(form.first_operand % 8)..][..3].copy_from_slice(&[id(a), id(b) | component, id(c)]);
+            self.precise[self.precise_count] = result as Id;
+            word_count += (form.head >> 16) as usize;
+            self.precise_count += usize::from(form.is_precise);
+            result += 1;
+        }
+        body.keep(word_count);
+        result
+    }
 }

@@ -53,24 +53,35 @@ impl Builder {
     #[inline]
     pub(crate) fn evident_origin(&self, words: [Value; 2]) -> Option<StorageBuffer> {
         let (word, half) = self.telling_word(words);
+        self.origin_of(word, half)
+    }
+
+    /// The condition by which an address lies in one of two buffers, if the word that tells is chosen so.
+    pub(crate) fn evident_choice(&self, words: [Value; 2]) -> Option<(Value, [StorageBuffer; 2])> {
+        let (word, half) = self.telling_word(words);
+        let [condition, a, b] = self.matches(self.without_offsets(word), Opcode::Select)?;
+        Some((condition, [self.origin_of(a, half)?, self.origin_of(b, half)?]))
+    }
+
+    #[inline]
+    fn origin_of(&self, word: Value, half: Half) -> Option<StorageBuffer> {
         let descriptor = half.descriptor_at(self.as_constant_load(self.without_offsets(word))?)?;
         Some(StorageBuffer { descriptor })
     }
 
-    /// The space of an address with an [evident origin](Self::evident_origin), and its offset there.
-    pub(crate) fn locate(&mut self, words: [Value; 2]) -> Option<(Space, Value)> {
-        let buffer = self.evident_origin(words)?;
-        let Inst { opcode, args: [a, b, _], .. } = self.offset_in(buffer, words[0]);
-        Some((
-            self.storage_buffer(buffer),
-            if opcode == Opcode::IAdd { self.iadd(a, b) } else { self.isub(a, b) },
-        ))
+    /// The space of `buffer`, and the offset there of the address with the word `low`.
+    pub(crate) fn locate(&mut self, buffer: StorageBuffer, low: Value) -> (Space, Value) {
+        let offset = match self.offset_in(buffer, low) {
+            Inst { opcode: Opcode::IAdd, args: [index, rest, _], .. } if index.is_constant() => self.iadd(index, rest),
+            offset => self.number(offset),
+        };
+        (self.storage_buffer(buffer), offset)
     }
 
     /// The sum or difference that gives the offset, in the binding of `buffer`, of the address with the word `low`.
     ///
     /// Apart from a term of `low`, its operands depend on constant buffers alone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offset_in(&mut self, buffer: StorageBuffer, low: Value) -> Inst {
         let (sum, displacement) = match self.matches(low, Opcode::IAdd) {
             Some([sum, displacement]) if displacement.is_constant() => (sum, Some(displacement)),
@@ -85,7 +96,7 @@ impl Builder {
             _ => return Inst::new(Opcode::ISub, Type::U32, 0, [low, self.bound_base(buffer)]),
         };
         let start = self.load_constant(buffer.descriptor).view(Type::U32);
-        let skew = self.storage_skew(start);
+        let skew = self.number(Inst::new(Opcode::StorageSkew, Type::U32, 0, [start]));
         let rest = displacement.map_or(skew, |displacement| self.iadd(skew, displacement));
         Inst::new(Opcode::IAdd, Type::U32, 0, [index, rest])
     }

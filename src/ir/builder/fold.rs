@@ -75,7 +75,8 @@ impl Builder {
         imm: u32,
         operands: [Value; N],
     ) -> Value {
-        self.code.push(Inst::new(opcode, ty, imm, operands))
+        let inst = self.code.make_from(opcode, ty, imm, &operands);
+        self.code.push(inst)
     }
 
     /// The result of an instruction, if its operands are all constants and it can be worked out exactly.

@@ -217,8 +217,13 @@ impl Builder {
             || opcode.check(ty, operands).is_err()
             || self.code.insts.len() == self.code.insts.capacity()
         {
-            // The copy lets the operands stay in registers on the other paths.
-            return self.build_slowly(opcode, ty, imm, &Operands::from_slice(operands));
+            // A copy lets the operands stay in registers on the other paths.
+            return match *operands {
+                [a] => self.build_slowly(opcode, ty, imm, &[a]),
+                [a, b] => self.build_slowly(opcode, ty, imm, &[a, b]),
+                [a, b, c] => self.build_slowly(opcode, ty, imm, &[a, b, c]),
+                _ => self.build_slowly(opcode, ty, imm, operands),
+            };
         }
         self.append(opcode, ty, imm, operands)
     }

@@ -75,7 +75,7 @@ impl Rewrite for Search<'_> {
             return Err(Error::HostLacks("device addresses, for a pointer that no descriptor is known for"));
         }
         let address = [0, 1].map(|word| ir.extract(old.operands[position], word));
-        let evident = if is_complete { evident_choice(ir, address[1]) } else { None };
+        let evident = if is_complete { evident_choice(ir, address) } else { None };
         let choice = evident.unwrap_or_else(|| nearest(ir, candidates, address));
 
         let ty = old.inst.ty;
@@ -94,15 +94,13 @@ impl Rewrite for Search<'_> {
     }
 }
 
-/// The packed place of the descriptor that an address has its `high` word from, where the program itself picks it.
-fn evident_choice(ir: &mut Builder, high: Value) -> Option<Value> {
-    let pointer = ir.without_offsets(high);
-    if let Some([condition, a, b]) = ir.matches(pointer, Opcode::Select) {
-        let [a, b] =
-            [a, b].map(|arm| ir.as_constant_load(ir.without_offsets(arm)).map(|word| word.pack() ^ 4));
-        let (a, b) = (a?, b?);
+/// The packed place of the descriptor that an address comes from, where the program itself picks it.
+fn evident_choice(ir: &mut Builder, address: [Value; 2]) -> Option<Value> {
+    if let Some((condition, buffers)) = ir.evident_choice(address) {
+        let [a, b] = buffers.map(|buffer| buffer.descriptor.pack());
         return Some(expr!(ir, select(condition, u32(a), u32(b))));
     }
+    let pointer = ir.without_offsets(address[1]);
     // An element of an array, loaded alone or with its row.
     let (load, word) = match ir.matches(pointer, Opcode::Extract) {
         Some([row]) => (row, ir.def(pointer).imm),

@@ -50,8 +50,8 @@ impl<'a> Rasterizer<'a> {
         let sets_point_size = match info.stores.contains(Attribute::PointSize) {
             _ if host.is_direct3d() => false,
             true => state.point_size.is_some() || state.resolution_scaling,
-            // Vulkan's points have no size of their own.
-            false => state.point_size.is_some() || makes_points,
+            // A size of 1 is the back end's default.
+            false => state.point_size.is_some() || state.resolution_scaling && makes_points,
         };
         let sets_primitive_id = is_geometry
             && outputs

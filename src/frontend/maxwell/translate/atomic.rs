@@ -10,14 +10,16 @@ use crate::ir::{self, Access, Builder, Stage, Type, Value, exact, expr};
 
 impl Translator<'_> {
     pub(super) fn atom(&mut self, atom: Atom) -> Result<()> {
-        let place = self.global_place(atom.base(), atom.offset(), atom.wide());
         self.report_mapped(atom.sparse_pred());
-        self.atomic(place, atom.op(), atom.data_type(), atom.source(), atom.dest())
+        self.in_global_memory(atom.base(), atom.offset(), atom.wide(), |this, place| {
+            this.atomic(place, atom.op(), atom.data_type(), atom.source(), atom.dest())
+        })
     }
 
     pub(super) fn red(&mut self, red: Red) -> Result<()> {
-        let place = self.global_place(red.base(), red.offset(), red.wide());
-        self.atomic(place, red.op(), red.data_type(), red.source(), Reg::ZERO)
+        self.in_global_memory(red.base(), red.offset(), red.wide(), |this, place| {
+            this.atomic(place, red.op(), red.data_type(), red.source(), Reg::ZERO)
+        })
     }
 
     pub(super) fn atoms(&mut self, atoms: Atoms) -> Result<()> {
@@ -32,12 +34,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn atom_cas(&mut self, cas: AtomCas) -> Result<()> {
-        let place = self.global_place(cas.base(), cas.offset(), cas.wide());
-        let [expected, value] = self.swap_operands(cas.sources(), cas.source(), cas.is_64());
-        let old = place.compare_swap(self.ir, value, expected);
-        self.set_atomic_result(cas.dest(), old);
         self.report_mapped(cas.sparse_pred());
-        Ok(())
+        let [expected, value] = self.swap_operands(cas.sources(), cas.source(), cas.is_64());
+        self.in_global_memory(cas.base(), cas.offset(), cas.wide(), |this, place| {
+            let old = place.compare_swap(this.ir, value, expected);
+            this.set_atomic_result(cas.dest(), old);
+            Ok(())
+        })
     }
 
     pub(super) fn atoms_cas(&mut self, cas: AtomsCas) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     Al2p, Ald, Ast, Instruction, IsbeRegion, Isberd, Out, OutOp, Pred, Reg, decode,
 };
-use crate::ir::{Attribute, AttributeMask, OutputTopology, Patch, Stage, Value, expr};
+use crate::ir::{Attribute, AttributeMask, Builder, OutputTopology, Patch, Stage, Value, expr};
 
 const STREAMS: u32 = 4;
 
@@ -95,17 +95,23 @@ impl Translator<'_> {
         }
         // Only points can go to several streams.
         let has_streams = self.ir.layout().output_topology == OutputTopology::Points;
-        let (stream, mask) = (self.operand(out.stream()), self.ir.u32(STREAMS - 1));
-        let stream = self.ir.and(stream, mask);
-        for candidate in 0..if has_streams { STREAMS } else { 1 } {
-            expr!(self.ir, begin_if(equal(stream, u32(candidate))));
+        let (stream, streams) = (self.operand(out.stream()), 0..if has_streams { STREAMS } else { 1 });
+        let send = |ir: &mut Builder, stream| {
             if out.op() != OutOp::Cut {
-                self.ir.emit_vertex(candidate);
+                ir.emit_vertex(stream);
             }
             if out.op() != OutOp::Emit {
-                self.ir.end_primitive(candidate);
+                ir.end_primitive(stream);
             }
-            self.ir.end_if();
+        };
+        match self.ir.as_constant(stream).map(|stream| stream as u32 % STREAMS) {
+            Some(stream) if streams.contains(&stream) => send(self.ir, stream),
+            Some(_) => {}
+            None => streams.for_each(|candidate| {
+                expr!(self.ir, begin_if(equal(and(stream, u32({ STREAMS - 1 })), u32(candidate))));
+                send(self.ir, candidate);
+                self.ir.end_if();
+            }),
         }
         if out.op() != OutOp::Cut {
             self.clear_clip_distances();
@@ -137,6 +143,7 @@ impl Translator<'_> {
     }
 
     /// The word at the byte address `index + offset`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn attribute_word(&mut self, index: Reg, offset: i32) -> Word {
         let index = self.reg(index);
         if let Some(index) = self.ir.as_constant(index) {
@@ -145,6 +152,7 @@ impl Translator<'_> {
         Word::Computed(expr!(self.ir, ushr(iadd(index, u32({ offset as u32 })), 2)))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn word_after(&mut self, first: Word, count: u8) -> Word {
         match first {
             Word::Known(word) => Word::Known(word + u32::from(count)),
@@ -182,6 +190,7 @@ impl Translator<'_> {
         Ok(self.ir.f32(0.0))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn load_input_word(&mut self, word: Word, vertex: Value) -> Result<Value> {
         match word {
             Word::Known(word) if AttributeMask::inputs_of(self.stage()).contains_word(word) => {
@@ -215,6 +224,7 @@ impl Translator<'_> {
         })
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store_output_word(&mut self, word: Word, value: Value) -> Result<()> {
         match word {
             Word::Known(word) if AttributeMask::outputs_of(self.stage()).contains_word(word) => {

@@ -1,12 +1,22 @@
 //! `LDC`: constant loads with a computed offset or slot.
 
+use std::ops::Range;
+
 use super::Translator;
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{AccessSize, ConstantMode, Ldc};
-use crate::ir::{ConstantAddress, Type, Value, expr};
+use crate::ir::{ConstantAddress, Opcode, Region, Type, Value, expr};
 
 /// The slots that `LDC.ISL` reaches.
 const LIMITED_SLOTS: u8 = 14;
+
+/// The conditions under which a register's value picks each of some slots.
+pub(super) struct Picks {
+    slots: Range<u8>,
+    segment: Value,
+    conditions: [Value; ConstantAddress::SLOTS],
+    region: Region,
+}
 
 impl Translator<'_> {
     pub(super) fn ldc(&mut self, ldc: Ldc) -> Result<()> {
@@ -27,8 +37,12 @@ impl Translator<'_> {
             self.set_reg(ldc.dest(), word);
             return Ok(());
         }
-        let offset = expr!(self.ir, iadd(base, u32({ ldc.offset() as u32 })));
+        let mut offset = expr!(self.ir, iadd(base, u32({ ldc.offset() as u32 })));
         let segment = (!is_fixed).then_some(if ldc.mode() == ConstantMode::Linear { offset } else { base });
+        // An index into an array of buffers often leaves the place in each the same.
+        if let Some(known) = segment.and_then(|_| self.ir.code.low_bits(offset).remainder(ConstantAddress::BUFFER_SIZE)) {
+            offset = self.ir.u32(known);
+        }
         let is_aligned = bytes <= 4 || self.ir.code.low_bits(offset).zeros() >= bytes.ilog2();
         let mask = if wraps { ConstantAddress::BUFFER_SIZE - 1 } else { u32::MAX };
         let first = expr!(self.ir, and(offset, u32({ if is_aligned { mask } else { mask & !(bytes - 1) } })));
@@ -53,18 +67,32 @@ impl Translator<'_> {
     }
 
     /// A word of the slot that the high half of `segment` picks from `slots`, or zero past their end.
-    fn constant_in_segment(&mut self, slots: std::ops::Range<u8>, segment: Value, offset: Value) -> Value {
-        let picked = expr!(self.ir, ushr(segment, 16));
-        let mut word = self.ir.u32(0);
-        for (index, slot) in (0..).zip(slots) {
+    fn constant_in_segment(&mut self, slots: Range<u8>, segment: Value, offset: Value) -> Value {
+        let picks = self.picks(slots.clone(), segment);
+        slots.zip(picks).filter(|&(_, is_picked)| is_picked != Value::NONE).fold(self.ir.u32(0), |word, (slot, is_picked)| {
+            let (ty, candidate) = (self.stage().constant_type(), self.constant_at(slot, offset));
+            self.ir.tentative(Opcode::Select, ty, 0, [is_picked, candidate.view(ty), word.view(ty)]).view(Type::U32)
+        })
+    }
+
+    /// Whether `segment` picks each of `slots`, for those that it can. The words of a vector share the answer.
+    fn picks(&mut self, slots: Range<u8>, segment: Value) -> [Value; ConstantAddress::SLOTS] {
+        if let Some(last) = &self.picks
+            && (&last.slots, last.segment) == (&slots, segment)
+            && self.ir.is_open(last.region)
+        {
+            return last.conditions;
+        }
+        let (picked, mut conditions) = (expr!(self.ir, ushr(segment, 16)), [Value::NONE; ConstantAddress::SLOTS]);
+        for ((index, slot), condition) in (0..).zip(slots.clone()).zip(&mut conditions) {
             let is_picked = expr!(self.ir, equal(picked, u32(index)));
             // Each slot that may be read costs the host a binding, so those known to be empty are left out.
             if self.ir.as_constant(is_picked) != Some(0) && self.guest.constant_buffer_size(slot) != Some(0) {
-                let candidate = self.constant_at(slot, offset);
-                word = self.ir.select(is_picked, candidate, word);
+                *condition = is_picked;
             }
         }
-        word
+        self.picks = Some(Picks { slots, segment, conditions, region: self.ir.region() });
+        conditions
     }
 
     /// The byte or half of `word` that an access at `offset` covers, extended; or all of it.

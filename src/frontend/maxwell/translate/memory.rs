@@ -40,6 +40,11 @@ pub(super) struct Located {
 }
 
 impl Place {
+    #[inline]
+    fn in_buffer(ir: &mut Builder, (space, start): (Space, Value), offset: i32) -> Self {
+        Self { access: Access::new(space), address: Address::Plain(displace(ir, start, offset)) }
+    }
+
     /// The address operand. It must be the last thing that is built before its access.
     #[inline]
     pub fn address(self, ir: &mut Builder) -> Value {
@@ -73,16 +78,19 @@ pub(super) const fn store_is_coherent(cache: StoreCache) -> bool {
 
 impl Translator<'_> {
     pub(super) fn ldg(&mut self, ldg: Ldg) -> Result<()> {
-        let place = self.global_place(ldg.base(), ldg.offset(), ldg.wide());
-        self.load(place.coherent(load_is_coherent(ldg.cache())), ldg.size(), ldg.dest());
+        self.in_global_memory(ldg.base(), ldg.offset(), ldg.wide(), |this, place| {
+            this.load(place.coherent(load_is_coherent(ldg.cache())), ldg.size(), ldg.dest());
+            Ok(())
+        })?;
         self.report_mapped(ldg.sparse_pred());
         Ok(())
     }
 
     pub(super) fn stg(&mut self, stg: Stg) -> Result<()> {
-        let place = self.global_place(stg.base(), stg.offset(), stg.wide());
-        self.store(place.coherent(store_is_coherent(stg.cache())), stg.size(), stg.source());
-        Ok(())
+        self.in_global_memory(stg.base(), stg.offset(), stg.wide(), |this, place| {
+            this.store(place.coherent(store_is_coherent(stg.cache())), stg.size(), stg.source());
+            Ok(())
+        })
     }
 
     pub(super) fn ldl(&mut self, ldl: Ldl) -> Result<()> {
@@ -136,30 +144,59 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn global_place(&mut self, base: Reg, offset: i32, wide: bool) -> Place {
+    /// Builds `access` for the place that a global address names, or for each of two that the program picks from.
+    #[inline]
+    pub(super) fn in_global_memory(
+        &mut self,
+        base: Reg,
+        offset: i32,
+        wide: bool,
+        access: impl Fn(&mut Self, Place) -> Result<()>,
+    ) -> Result<()> {
         let words = self.address_registers(base, wide);
-        match self.locate(words) {
-            Some((space, start)) => Place {
-                access: Access::new(space),
-                address: Address::Plain(displace(self.ir, start, offset)),
-            },
-            None => {
-                let words = self.address_words(base, offset, wide);
-                self.global(Address::Traced(words))
-            }
+        if let Some(start) = self.locate(words) {
+            let place = Place::in_buffer(self.ir, start, offset);
+            return access(self, place);
         }
+        self.in_unlocated_memory(words, offset, wide, &access)
     }
 
-    /// As [`Builder::locate`]. One address often serves a row of accesses, so the last is remembered.
+    /// Where an address with an evident origin lies. One often serves a row of accesses, so the last is remembered.
     #[inline]
     fn locate(&mut self, words: [Value; 2]) -> Option<(Space, Value)> {
         if let Some(last) = self.located.filter(|last| last.words == words && self.ir.is_open(last.region)) {
             return Some(last.place);
         }
         self.declare_descriptor_table();
-        let place = self.ir.locate(words)?;
+        let place = self.ir.locate(self.ir.evident_origin(words)?, words[0]);
         self.located = Some(Located { words, place, region: self.ir.region() });
         Some(place)
+    }
+
+    #[inline(never)]
+    fn in_unlocated_memory(
+        &mut self,
+        words: [Value; 2],
+        offset: i32,
+        wide: bool,
+        access: &dyn Fn(&mut Self, Place) -> Result<()>,
+    ) -> Result<()> {
+        let Some((condition, [first, second])) = self.ir.evident_choice(words) else {
+            let address = Address::Traced(displace_words(self.ir, words, offset, wide));
+            let place = self.global(address);
+            return access(self, place);
+        };
+        let in_buffer = |this: &mut Self, buffer| {
+            let start = this.ir.locate(buffer, words[0]);
+            let place = Place::in_buffer(this.ir, start, offset);
+            access(this, place)
+        };
+        self.ir.begin_if(condition);
+        in_buffer(self, first)?;
+        self.ir.begin_else();
+        in_buffer(self, second)?;
+        self.ir.end_if();
+        Ok(())
     }
 
     pub(super) fn shared_place(&mut self, base: Reg, offset: i32, bytes: u32) -> Result<Place> {
@@ -207,12 +244,8 @@ impl Translator<'_> {
 
     /// The low and the high word of `base + offset`.
     fn address_words(&mut self, base: Reg, offset: i32, wide: bool) -> [Value; 2] {
-        let words @ [low, high] = self.address_registers(base, wide);
-        if wide && offset != 0 {
-            self.ir.displace_address(words, offset)
-        } else {
-            [displace(self.ir, low, offset), high]
-        }
+        let words = self.address_registers(base, wide);
+        displace_words(self.ir, words, offset, wide)
     }
 
     /// Builds `access` for each kind of memory that a generic address can name, behind a test of the address.
@@ -249,7 +282,7 @@ impl Translator<'_> {
         windows.for_each(|_| self.ir.end_if());
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn load(&mut self, place: Place, size: AccessSize, dest: Reg) {
         let ty = Type::U32.vector(size.words().into());
         let address = place.address(self.ir);
@@ -267,7 +300,7 @@ impl Translator<'_> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store(&mut self, place: Place, size: AccessSize, source: Reg) {
         let mut value = self.reg(source);
         if size.words() > 1 {
@@ -283,6 +316,10 @@ impl Translator<'_> {
 #[inline]
 fn displace(ir: &mut Builder, address: Value, offset: i32) -> Value {
     if offset == 0 { address } else { expr!(ir, iadd(address, u32({ offset as u32 }))) }
+}
+
+fn displace_words(ir: &mut Builder, words @ [low, high]: [Value; 2], offset: i32, wide: bool) -> [Value; 2] {
+    if wide && offset != 0 { ir.displace_address(words, offset) } else { [displace(ir, low, offset), high] }
 }
 
 /// Where the guest's API keeps the descriptors of a stage's storage buffers.

@@ -19,6 +19,7 @@ mod texture;
 mod warp;
 
 pub(super) use self::arithmetic::DenormalModes;
+use self::constant::Picks;
 use self::forms::by_form;
 use self::fragment::FragmentState;
 use self::gradient::Gradients;
@@ -49,12 +50,14 @@ pub(super) struct Translator<'a> {
     gradients: Gradients,
     revisits: Revisits,
     located: Option<Located>,
+    picks: Option<Picks>,
     /// The word of shared memory that barriers count in, once one does.
     reduction_counter: Option<u32>,
 }
 
 impl<'a> Translator<'a> {
     /// Starts a program in `ir`.
+    #[inline(always)]
     pub fn new(
         ir: &'a mut Builder,
         guest: &'a mut dyn GuestState,
@@ -78,6 +81,7 @@ impl<'a> Translator<'a> {
             gradients: Gradients::default(),
             revisits: Revisits::default(),
             located: None,
+ picks: None,
         }
     }
 

@@ -31,6 +31,13 @@ impl Addition {
         Self { a, b, subtracts, carry_in, sum }
     }
 
+    /// A plain sum whose carry is wanted. Most are the low word of an address, and die when that is located.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn of_low_words(ir: &mut Builder, [a, b]: [Value; 2]) -> Self {
+        let sum = if a.is_constant() || b.is_constant() { ir.iadd(a, b) } else { ir.unfolded(Opcode::IAdd, U32, 0, [a, b]) };
+        Self { a, b, subtracts: false, carry_in: None, sum }
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn carry(self, ir: &mut Builder) -> Value {
         // With a carry, the two sides may also be equal.
@@ -83,7 +90,10 @@ impl Translator<'_> {
             self.set_reg(i.dest(), high);
             return Ok(());
         }
-        let addition = Addition::new(self.ir, terms, [i.neg_a(), i.neg_b()], carry_in);
+        let addition = match (i.sets_cc(), [i.neg_a(), i.neg_b()], carry_in) {
+            (true, [false, false], None) => Addition::of_low_words(self.ir, terms),
+            (_, negated, _) => Addition::new(self.ir, terms, negated, carry_in),
+        };
         let mode = SumMode { saturate: i.saturate(), sets_cc: i.sets_cc(), extended: i.extended() };
         self.write_sum(i.dest(), addition, mode);
         Ok(())

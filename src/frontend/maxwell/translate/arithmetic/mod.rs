@@ -40,6 +40,7 @@ pub(super) struct State {
 }
 
 impl State {
+    #[inline(always)]
     pub fn new(denormals: DenormalModes) -> Self {
         Self {
             carried_from: Reg::ZERO,

@@ -64,10 +64,10 @@ impl RecentProducts {
         })
     }
 
-    /// The addend of the product of `a` and `b` in this form that gave `result`.
+    /// The addend of the product of `a` and `b` in this form that gave `result`. The plain form is commutative.
     fn addend(&self, ir: &Builder, result: Value, form: Form, [a, b]: [Value; 2]) -> Option<Value> {
         self.giving(ir, result, form)
-            .find(|product| (product.a, product.b) == (a, b))
+            .find(|product| (product.a, product.b) == (a, b) || form.is_empty() && (product.a, product.b) == (b, a))
             .map(|product| product.c)
     }
 }
@@ -199,7 +199,11 @@ fn half(ir: &mut Builder, form: Form, word: Value, high: bool, signed: bool) -> 
 /// `sum`, with the low half of `b` above it if the form says so.
 #[inline(always)]
 fn merged(ir: &mut Builder, form: Form, sum: Value, b: Value) -> Value {
-    if form.contains(Form::MERGE) { expr!(ir, bit_insert(sum, b, 16, 16)) } else { sum }
+    if !form.contains(Form::MERGE) {
+        return sum;
+    }
+    let half = ir.u32(16);
+    ir.tentative(Opcode::BitInsert, U32, 0, [sum, b, half, half])
 }
 
 /// The product and the addend.
