@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
-use crate::host::Target;
+use crate::host::Host;
 use crate::info::{Info, Usage};
 use crate::ir::{ConstantAddress, Source, Stage, TextureType};
 
@@ -143,8 +143,8 @@ pub struct BindingTable {
 impl BindingTable {
     /// Fills an empty table, by asking `bindings` where each resource of `info` goes.
     #[inline]
-    pub(crate) fn assign(&mut self, info: &Info, target: Target, bindings: &mut dyn Bindings) -> Result<()> {
-        let direct3d = matches!(target, Target::Dxil { .. });
+    pub(crate) fn assign(&mut self, info: &Info, host: &Host, bindings: &mut dyn Bindings) -> Result<()> {
+        let direct3d = host.is_direct3d();
         let separate_samplers = direct3d || bindings.separate_samplers();
         let push_constant_offset =
             if direct3d || info.draw_values == 0 { None } else { bindings.push_constant_offset(info.stage) };

@@ -127,7 +127,7 @@ impl Compiler {
         state: &PipelineState,
         linkage: &Linkage,
     ) -> Result<Program> {
-        let interface = &Interface::new(&shader.info, host, state, linkage)?;
+        let interface = &Interface::of(&shader.info, host, state, linkage)?;
         let context = Context { host, state, linkage, interface };
         let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
         Ok(unit.program().clone())
@@ -165,32 +165,16 @@ impl Compiler {
         linkage: &Linkage,
         bindings: &mut dyn Bindings,
     ) -> Result<Module> {
-        let placed;
-        let (interface, host_linkage) = match Interface::if_plain(&shader.info, state, linkage) {
-            Some(plain) => (plain, linkage),
-            None => {
-                let interface = Interface::new(&shader.info, host, state, linkage)?;
-                placed = (interface, interface.host_linkage(linkage));
-                (&placed.0, &placed.1)
-            }
-        };
+        let interface = &Interface::of(&shader.info, host, state, linkage)?;
         let context = Context { host, state, linkage, interface };
         let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
         let (program, info) = (unit.program(), unit.info());
         let mut table = BindingTable::default();
-        table.assign(info, host.target, bindings)?;
-        let (linkage, feedback) = (host_linkage, interface.host_feedback(state));
+        table.assign(info, host, bindings)?;
+        let (linkage, feedback) = (&interface.host_linkage(linkage), interface.host_feedback(state));
         let halves_depth = interface.leaves_depth_to_back_end(info, host, state);
-        let job = Job {
-            program,
-            info,
-            host,
-            state,
-            linkage,
-            bindings: &table,
-            feedback: &feedback,
-            halves_depth,
-        };
+        let job =
+            Job { program, info, host, state, linkage, bindings: &table, feedback: &feedback, halves_depth };
         let words = self.backends.emit(job)?;
         let scaling = if state.resolution_scaling { Scaling::of(&shader.info) } else { Scaling::default() };
         Ok(Module { words, info: unit.into_info(), bindings: table, feedback, scaling })

@@ -187,7 +187,8 @@ impl Info {
     /// The slot and the bytes used of each constant buffer that it reads.
     pub fn constant_buffers(&self) -> impl Iterator<Item = (u8, u32)> + '_ {
         // A mask spares a branch for each slot.
-        let used = self.constant_buffer_sizes.iter().rev().fold(0u32, |mask, &size| 2 * mask + u32::from(size != 0));
+        let used =
+            self.constant_buffer_sizes.iter().rev().fold(0u32, |mask, &size| 2 * mask + u32::from(size != 0));
         ones(used).map(|slot| (slot, self.constant_buffer_sizes[usize::from(slot)]))
     }
 

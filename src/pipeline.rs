@@ -50,6 +50,17 @@ impl InputTopology {
             Self::TrianglesAdjacency => 6,
         }
     }
+
+    /// The primitive's own vertices among those, and what they make.
+    pub(crate) const fn primitive(self) -> (&'static [u32], OutputTopology) {
+        match self {
+            Self::Points => (&[0], OutputTopology::Points),
+            Self::Lines => (&[0, 1], OutputTopology::LineStrip),
+            Self::LinesAdjacency => (&[1, 2], OutputTopology::LineStrip),
+            Self::Triangles => (&[0, 1, 2], OutputTopology::TriangleStrip),
+            Self::TrianglesAdjacency => (&[0, 2, 4], OutputTopology::TriangleStrip),
+        }
+    }
 }
 
 /// What the tessellator subdivides.
@@ -257,6 +268,11 @@ pub struct Linkage {
 }
 
 impl Linkage {
+    /// Whether it says nothing of either neighbour.
+    pub(crate) fn is_alone(&self) -> bool {
+        self.inputs.is_none() && self.outputs.is_none()
+    }
+
     /// Whether a shader of `stage` is the last before the rasterizer.
     pub(crate) fn is_last(&self, stage: Stage) -> bool {
         match stage {

@@ -120,6 +120,12 @@ impl Attribute {
         }
     }
 
+    /// Whether it reads as 1 instead of 0 if nothing has written it: a vector is (0, 0, 0, 1), a point one pixel wide.
+    pub(crate) const fn defaults_to_one(self) -> bool {
+        use Attribute::*;
+        matches!(self, Position(3) | Generic(_, 3) | Color(_, 3) | TexCoord(_, 3) | PointSize)
+    }
+
     /// Whether the attribute is a colour, fog or texture coordinate, which hosts have no place for.
     pub const fn is_legacy(self) -> bool {
         matches!(self, Self::Color(..) | Self::Fog | Self::TexCoord(..))

@@ -1,6 +1,6 @@
 //! Shorthand for building expressions of several instructions.
 
-use super::{Builder, Opcode, Relation, Type, Value};
+use super::{Builder, Opcode, Relation, Stage, Type, Value};
 
 /// Builds nested calls of [`Builder`] methods, innermost first: `expr!(ir, iadd(a, shl(b, 16)))`.
 ///
@@ -133,5 +133,27 @@ impl Builder {
             (_, _, false) => expr!(self, ubit_extract(a, u32(offset), u32(count))),
             (_, _, true) => expr!(self, sbit_extract(a, u32(offset), u32(count))),
         }
+    }
+
+    /// Repeats `swap`, which takes the expected word and gives the one it found, until the two agree. Gives that word.
+    pub(crate) fn swap_until_stored(
+        &mut self,
+        guess: Value,
+        swap: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
+        let latest = self.variable(Type::U32);
+        self.set(latest, guess);
+        self.begin_loop();
+        let expected = self.get(latest);
+        let found = swap(self, expected);
+        self.set(latest, found);
+        let mut is_done = self.equal(found, expected);
+        if self.layout.stage == Stage::Fragment {
+            // A helper's swap does nothing and finds anything, so it might never agree.
+            is_done = expr!(self, logical_or(is_done, is_helper()));
+        }
+        self.break_if(is_done);
+        self.end_loop();
+        self.get(latest)
     }
 }

@@ -302,7 +302,8 @@ impl Access {
     fn unpack_fields(bits: u32) -> Self {
         Self {
             // A `match` would be an indirect jump.
-            space: [Space::Local, Space::Shared, Space::Storage(bits as u16), Space::Global][bits as usize >> 16 & 3],
+            space: [Space::Local, Space::Shared, Space::Storage(bits as u16), Space::Global]
+                [bits as usize >> 16 & 3],
             width: [Width::Byte, Width::Short, Width::Full, Width::Full][bits as usize >> 18 & 3],
             atomic: AtomicOp::from_bits(bits >> 20),
             coherent: bits >> 24 & 1 != 0,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Immediate, Opcode, Type};
+use super::{Immediate, Opcode, SystemValue, Type};
 
 /// The result of an instruction: its index, its type, and whether it is a constant.
 ///
@@ -126,6 +126,11 @@ impl Inst {
     /// The immediate, as the type that the opcode table gives for it.
     pub fn immediate<T: Immediate>(&self) -> T {
         T::unpack(self.imm)
+    }
+
+    /// Whether it reads this system value.
+    pub(crate) fn reads(&self, value: SystemValue) -> bool {
+        (self.opcode, self.imm) == (Opcode::SystemValue, value.pack())
     }
 
     /// Whether the operands lie in the pool instead of `args`.

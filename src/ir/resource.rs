@@ -146,6 +146,11 @@ impl TextureType {
         matches!(self, Self::Cube | Self::CubeArray)
     }
 
+    /// Whether it can have several levels.
+    pub(crate) const fn has_levels(self) -> bool {
+        !matches!(self, Self::Buffer) && !self.is_multisample()
+    }
+
     /// Whether each texel has several samples.
     pub const fn is_multisample(self) -> bool {
         matches!(self, Self::D2Multisample | Self::D2MultisampleArray)

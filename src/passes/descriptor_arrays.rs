@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Old;
-use super::outcome::Outcome;
+use super::vectors::VectorVariable;
 use crate::error::Result;
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
@@ -29,7 +29,7 @@ pub fn branch_to_elements(ir: &mut Builder, old: Old) -> Result<Value> {
     if index.is_constant() {
         return Ok(old.copy(ir));
     }
-    let result = Outcome::declare(ir, inst.ty);
+    let result = VectorVariable::declare(ir, inst.ty);
     let mut operands = SmallVec::<[Value; 9]>::from_slice(old.operands);
     for element in 0..count {
         operands[0] = ir.u32(element);

@@ -5,7 +5,7 @@
 
 use super::Old;
 use crate::error::Result;
-use crate::host::{Host, Quirks, Target};
+use crate::host::{Host, Quirks};
 use crate::info::Info;
 use crate::ir::{
     Attribute, AttributeMask, Builder, Layout, Opcode, Patch, Program, Relation, Stage, Type, Value,
@@ -20,7 +20,7 @@ pub fn is_needed(info: &Info) -> bool {
 /// Whether the back end can take the program's indexed accesses as they are, in less time and space.
 pub fn suits_back_end(program: &Program, info: &Info, host: &Host) -> bool {
     let Layout { stage, inputs, outputs, .. } = *program.layout();
-    matches!(host.target, Target::Spirv { .. })
+    !host.is_direct3d()
         && !host.quirks.contains(Quirks::POSITION_IN_BLOCK)
         && stage != Stage::Vertex
         && (stage == Stage::TessControl

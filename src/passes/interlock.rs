@@ -37,7 +37,7 @@ pub fn replace_lock(unit: &mut Unit) -> Result<()> {
 }
 
 fn is_ticket(inst: &Inst) -> bool {
-    inst.opcode == Opcode::SystemValue && inst.immediate::<SystemValue>() == SystemValue::OrderingTicket
+    inst.reads(SystemValue::OrderingTicket)
 }
 
 struct Interlock<'a> {

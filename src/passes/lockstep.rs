@@ -70,12 +70,13 @@ impl Accesses {
     #[inline]
     fn add(&mut self, code: &Code, inst: &Inst) -> bool {
         use Opcode::*;
+        let is_own = |vertex: Value| code[vertex].reads(self::SystemValue::InvocationId);
         let (half, bit) = (inst.imm as usize / 128 % 2, inst.imm % 128);
         match inst.opcode {
             StoreAttribute => self.stored[half] |= 1 << bit,
             StoreAttributeIndexed => self.stored[..PATCH].fill(u128::MAX),
-            LoadOutput if !is_own(code, inst.args[0]) => self.loaded[half] |= 1 << bit,
-            LoadOutputIndexed if !is_own(code, inst.args[1]) => self.loaded[..PATCH].fill(u128::MAX),
+            LoadOutput if !is_own(inst.args[0]) => self.loaded[half] |= 1 << bit,
+            LoadOutputIndexed if !is_own(inst.args[1]) => self.loaded[..PATCH].fill(u128::MAX),
             StorePatch => self.stored[PATCH] |= 1 << bit,
             StorePatchIndexed => self.stored[PATCH] = u128::MAX,
             LoadPatch => self.loaded[PATCH] |= 1 << bit,
@@ -98,9 +99,4 @@ impl Accesses {
             |part: usize| self.stored[part] & later.loaded[part] | self.loaded[part] & later.stored[part];
         crossing(0) | crossing(1) | crossing(PATCH) | self.stored[PATCH] & later.stored[PATCH] != 0
     }
-}
-
-fn is_own(code: &Code, vertex: Value) -> bool {
-    code[vertex].opcode == Opcode::SystemValue
-        && code[vertex].immediate::<SystemValue>() == SystemValue::InvocationId
 }

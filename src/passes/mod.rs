@@ -14,10 +14,10 @@ mod indexed_attributes;
 mod interlock;
 mod lockstep;
 mod merge;
-mod outcome;
 mod pipeline;
 mod rewrite;
 mod texel_offsets;
+mod vectors;
 mod warps;
 
 use std::sync::Arc;
@@ -84,8 +84,8 @@ impl Passes {
         }
         let Self { lockstep, program, info, .. } = &mut *unit.passes;
         if info.stage == Stage::TessControl {
- lockstep.add_barriers(program, Arc::make_mut(info));
-}
+            lockstep.add_barriers(program, Arc::make_mut(info));
+        }
         Ok(unit)
     }
 

@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::vectors::VectorVariable;
 use crate::error::Result;
-use crate::ir::{Builder, Code, Inst, Opcode, Program, Value, Variable};
+use crate::ir::{Builder, Code, Inst, Opcode, Program, Type, Value};
 
 /// An instruction of the old program. Its operands are already values of the new one.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +50,7 @@ pub trait Rewrite {
     }
 
     /// The type that stands for `ty` in phis, for a pass that replaces a type.
-    fn phi_type(&mut self, ty: crate::ir::Type) -> crate::ir::Type {
+    fn phi_type(&mut self, ty: Type) -> Type {
         ty
     }
 
@@ -96,8 +97,8 @@ pub struct Rewriter {
     ends: Vec<(usize, usize)>,
     unclosed: Vec<usize>,
     open: Vec<Open>,
-    /// For each phi so far, the variable of its first component, and the number of its components.
-    variables: Vec<(Variable, u32)>,
+    /// A variable for each phi so far.
+    variables: Vec<VectorVariable>,
     /// Whether the old program's current point can be reached, which decides what counts as an edge.
     pub reachable: bool,
 }
@@ -198,20 +199,28 @@ impl Rewriter {
             }
             Opcode::Leave | Opcode::Break | Opcode::Continue => {
                 let condition = self.condition(inst, ir);
-                match inst.opcode {
-                    Opcode::Leave => (self.fall_to_exit(code, innermost.block, ir), ir.leave_if(condition)),
-                    Opcode::Break => (self.fall_to_exit(code, innermost.loop_, ir), ir.break_if(condition)),
-                    _ => (self.fall_to_latch(code, innermost.loop_, ir), ir.continue_if(condition)),
-                };
+                if inst.opcode == Opcode::Leave {
+                    self.fall_to_exit(code, innermost.block, ir);
+                    ir.leave_if(condition);
+                } else if inst.opcode == Opcode::Break {
+                    self.fall_to_exit(code, innermost.loop_, ir);
+                    ir.break_if(condition);
+                } else {
+                    self.fall_to_latch(code, innermost.loop_, ir);
+                    ir.continue_if(condition);
+                }
                 self.reachable = inst.args[0] != Value::NONE;
             }
             Opcode::Latch => self.fall_to_latch(code, top, ir),
             Opcode::EndIf | Opcode::EndBlock | Opcode::EndLoop => {
+                if inst.opcode != Opcode::EndLoop {
+                    self.fall_to_exit(code, top, ir);
+                }
                 match inst.opcode {
-                    Opcode::EndIf => (self.fall_to_exit(code, top, ir), ir.end_if()),
-                    Opcode::EndBlock => (self.fall_to_exit(code, top, ir), ir.end_block()),
-                    _ => ((), ir.end_loop()),
-                };
+                    Opcode::EndIf => ir.end_if(),
+                    Opcode::EndBlock => ir.end_block(),
+                    _ => ir.end_loop(),
+                }
                 let Open { exit, has_else, .. } = self.open.pop().unwrap_or_default();
                 self.reachable = exit.edges > 0 || inst.opcode == Opcode::EndIf && !has_else;
                 self.read(exit, ir);
@@ -291,20 +300,17 @@ impl Rewriter {
 
     fn assign(&self, join: Join, ir: &mut Builder, operand: impl Fn(&Inst) -> Value, code: &Code) {
         let phis = &code.insts()[join.first_phi..][..join.phis];
-        for (phi, &(first, lanes)) in phis.iter().zip(&self.variables[join.variables..]) {
-            let Some(value) = self.copies[operand(phi).index()].present() else { continue };
-            for lane in 0..lanes {
-                let component = ir.extract(value, lane);
-                ir.set(first.plus(lane), component);
+        for (phi, variable) in phis.iter().zip(&self.variables[join.variables..]) {
+            if let Some(value) = self.copies[operand(phi).index()].present() {
+                variable.set(ir, value);
             }
         }
     }
 
     fn read(&mut self, join: Join, ir: &mut Builder) {
         let copies = &mut self.copies[join.first_phi..][..join.phis];
-        for (copy, &(first, lanes)) in copies.iter_mut().zip(&self.variables[join.variables..]) {
-            let components: SmallVec<[Value; 4]> = (0..lanes).map(|lane| ir.get(first.plus(lane))).collect();
-            *copy = ir.construct(&components);
+        for (copy, variable) in copies.iter_mut().zip(&self.variables[join.variables..]) {
+            *copy = variable.get(ir);
         }
     }
 
@@ -319,8 +325,7 @@ impl Rewriter {
     ) -> Join {
         let (first_phi, variables) = (marker + 1, self.variables.len());
         for phi in code.insts()[first_phi..].iter().take_while(|inst| inst.opcode == opcode) {
-            let ty = pass.phi_type(phi.ty);
-            self.variables.push((ir.variables(ty.scalar(), ty.lanes()), ty.lanes() as u32));
+            self.variables.push(VectorVariable::declare(ir, pass.phi_type(phi.ty)));
         }
         Join { first_phi, phis: self.variables.len() - variables, variables, edges: 0 }
     }

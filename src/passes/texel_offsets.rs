@@ -1,9 +1,10 @@
 //! Adds texel offsets that vary to the coordinates, since hosts take only constant ones outside gathers.
 
 use super::Old;
+use super::vectors::{map_first_components, truncated};
 use crate::error::Result;
 use crate::info::{Info, Usage};
-use crate::ir::{Builder, Opcode, TextureOperands, TextureType, TextureUse, Type, Value};
+use crate::ir::{Builder, Opcode, TextureOperands, TextureType, TextureUse, Type, Value, expr};
 
 pub fn is_needed(info: &Info) -> bool {
     info.textures.iter().any(|texture| texture.usage.contains(Usage::VARIABLE_OFFSET))
@@ -23,51 +24,38 @@ pub fn lower_texel_offsets(ir: &mut Builder, old: Old) -> Result<Value> {
     let ty = ir.resources().textures[usize::from(texture.texture)].ty;
     let offset = std::mem::take(&mut operands.offset);
     let size = (opcode == Opcode::Sample).then(|| level_size(ir, texture, ty, operands));
-    let mut coords = components(ir, operands.coords);
-    for (axis, coordinate) in (0..).zip(&mut coords[..ty.dimensions()]) {
+    operands.coords = map_first_components(ir, operands.coords, ty.dimensions(), |ir, axis, coordinate| {
         let texels = ir.extract(offset, axis);
-        *coordinate = match size {
-            None => ir.iadd(*coordinate, texels),
-            Some(size) => {
-                let (texels, length) = (ir.signed_to_float(Type::F32, texels), length_along(ir, size, axis));
-                let distance = ir.fdiv(texels, length);
-                ir.fadd(*coordinate, distance)
-            }
-        };
-    }
-    operands.coords = ir.construct(&coords[..ty.coordinates()]);
+        let Some(size) = size else { return ir.iadd(coordinate, texels) };
+        expr!(
+            ir,
+            fadd(coordinate, fdiv(signed_to_float({ Type::F32 }, texels), { length_along(ir, size, axis) }))
+        )
+    });
     Ok(ir.instruction(opcode, old.inst.ty, old.inst.imm, &operands.to_array()))
 }
 
 /// The size of the level nearest to the one that is sampled. Where two are blended, both move by its texels.
 fn level_size(ir: &mut Builder, texture: TextureUse, ty: TextureType, operands: TextureOperands) -> Value {
     let TextureOperands { index, coords, lod, bias, ddx, ddy, min_lod, .. } = operands;
-    let (size_type, [zero, one]) =
-        (Type::U32.vector(ty.size_components()), [0, 1].map(|number| ir.u32(number)));
+    let (size_type, zero) = (Type::U32.vector(ty.size_components()), ir.u32(0));
     let mut level = if lod != Value::NONE {
         lod
     } else if ddx != Value::NONE {
         let base = ir.texture_size(size_type, texture, index, zero);
         let [along_x, along_y] = [ddx, ddy].map(|gradient| squared_texels(ir, gradient, base));
-        let (longer, half) = (ir.fmax(along_x, along_y), ir.f32(0.5));
-        let doubled = ir.log2(longer);
-        ir.fmul(doubled, half)
+        expr!(ir, fmul(log2(fmax(along_x, along_y)), f32({ 0.5 })))
     } else {
-        let coords = components(ir, coords);
-        let coords = ir.construct(&coords[..ty.dimensions()]);
+        let coords = truncated(ir, coords, ty.dimensions());
         let levels = ir.texture_lod(texture, index, coords);
         // Without a bias, the level that is accessed knows of the sampler's limits too.
         let level = ir.extract(levels, u32::from(bias != Value::NONE));
         bias.present().map_or(level, |bias| ir.fadd(level, bias))
     };
     level = min_lod.present().map_or(level, |min_lod| ir.fmax(level, min_lod));
-    let count = ir.texture_levels(texture, index);
-    let last = ir.isub(count, one);
-    let (last, first) = (ir.signed_to_float(Type::F32, last), ir.f32(0.0));
-    level = ir.round_even(level);
-    level = ir.fmin(level, last);
-    level = ir.fmax(level, first);
-    let level = ir.float_to_unsigned(Type::U32, level);
+    let last = expr!(ir, signed_to_float({ Type::F32 }, isub(texture_levels(texture, index), 1)));
+    let level =
+        expr!(ir, float_to_unsigned({ Type::U32 }, fmax(fmin(round_even(level), last), f32({ 0.0 }))));
     ir.texture_size(size_type, texture, index, level)
 }
 
@@ -84,12 +72,4 @@ fn squared_texels(ir: &mut Builder, gradient: Value, size: Value) -> Value {
 fn length_along(ir: &mut Builder, size: Value, axis: u32) -> Value {
     let length = ir.extract(size, axis);
     ir.unsigned_to_float(Type::F32, length)
-}
-
-fn components(ir: &mut Builder, vector: Value) -> [Value; 4] {
-    let mut components = [Value::NONE; 4];
-    (0..)
-        .zip(&mut components[..vector.ty().lanes()])
-        .for_each(|(lane, part)| *part = ir.extract(vector, lane));
-    components
 }

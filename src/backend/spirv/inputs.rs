@@ -259,12 +259,10 @@ impl Writer<'_> {
         self.module.define(result, Op::Load, ty, [variable]);
     }
 
-    /// What an attribute that nothing has written reads as: a vector is (0, 0, 0, 1).
+    /// What an attribute that nothing has written reads as.
     pub(super) fn default_attribute(&mut self, word: u8) -> Id {
         match Attribute::from_word(word) {
-            Some(Attribute::Position(3) | Attribute::Generic(_, 3) | Attribute::PointSize) => {
-                self.module.one(Type::F32)
-            }
+            Some(attribute) if attribute.defaults_to_one() => self.module.one(Type::F32),
             attribute => {
                 let ty = self.module.ty(attribute.map_or(Type::F32, Attribute::ty));
                 self.module.zero(ty)
@@ -317,10 +315,8 @@ impl Writer<'_> {
 
     /// `vertex` as an index into an array of `count`.
     pub(super) fn vertex_index(&mut self, vertex: Value, count: u32) -> Id {
-        let definition = &self.code[vertex];
-        let is_own = self.layout.stage == Stage::TessControl
-            && definition.opcode == Opcode::SystemValue
-            && definition.immediate::<SystemValue>() == SystemValue::InvocationId;
+        let is_own =
+            self.layout.stage == Stage::TessControl && self.code[vertex].reads(SystemValue::InvocationId);
         match vertex.present() {
             None => self.module.u32(0),
             Some(_) if is_own && self.output_vertices() <= count => id(vertex),

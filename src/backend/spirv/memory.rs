@@ -136,7 +136,8 @@ impl Writer<'_> {
         offset: u32,
     ) -> Shape {
         let block = self.module.block_type(element, stride, length, offset);
-        let (block, element) = (self.module.new_pointer_type(class, block), self.module.new_pointer_type(class, element));
+        let (block, element) =
+            (self.module.new_pointer_type(class, block), self.module.new_pointer_type(class, element));
         Shape { class, block, element, member: self.module.u32(0) }
     }
 
@@ -318,7 +319,10 @@ impl Writer<'_> {
         } else if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
             // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
             if self.memory.words[slot].variable == 0 {
-                let shape = self.memory.word_shape.unwrap_or_else(|| self.constant_shape(1, ConstantAddress::BUFFER_SIZE));
+                let shape = self
+                    .memory
+                    .word_shape
+                    .unwrap_or_else(|| self.constant_shape(1, ConstantAddress::BUFFER_SIZE));
                 self.memory.word_shape = Some(shape);
                 self.memory.words[slot] = self.view_of(shape);
                 self.bind(self.memory.words[slot].variable, Resource::ConstantBuffer(slot as u8));

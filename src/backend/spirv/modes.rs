@@ -99,19 +99,18 @@ impl Writer<'_> {
     }
 
     fn declare_geometry_modes(&mut self) {
-        let (input, same_output, same_vertices) = match self.state.input_topology {
-            InputTopology::Points => (Mode::InputPoints, OutputTopology::Points, 1),
-            InputTopology::Lines => (Mode::InputLines, OutputTopology::LineStrip, 2),
-            InputTopology::LinesAdjacency => (Mode::InputLinesAdjacency, OutputTopology::LineStrip, 2),
-            InputTopology::Triangles => (Mode::Triangles, OutputTopology::TriangleStrip, 3),
-            InputTopology::TrianglesAdjacency => {
-                (Mode::InputTrianglesAdjacency, OutputTopology::TriangleStrip, 3)
-            }
+        let input = match self.state.input_topology {
+            InputTopology::Points => Mode::InputPoints,
+            InputTopology::Lines => Mode::InputLines,
+            InputTopology::LinesAdjacency => Mode::InputLinesAdjacency,
+            InputTopology::Triangles => Mode::Triangles,
+            InputTopology::TrianglesAdjacency => Mode::InputTrianglesAdjacency,
         };
         self.module.require(Capability::Geometry);
         let (topology, vertices) = if self.layout.passthrough.is_some() {
             self.module.require(Capability::GeometryShaderPassthroughNV);
-            (same_output, same_vertices)
+            let (vertices, topology) = self.state.input_topology.primitive();
+            (topology, vertices.len() as u32)
         } else {
             (self.layout.output_topology, self.output_vertices())
         };

@@ -129,7 +129,8 @@ pub(super) fn takes(opcode: Opcode) -> bool {
 impl Writer<'_> {
     /// The id of each [`Implied`] operand that the shader needs.
     pub(super) fn implied_operands(&mut self) -> [Id; 3] {
-        let mut mask = |opcode| if self.info.uses(opcode) { self.module.u32(self.host.storage_mask(opcode)) } else { 0 };
+        let mut mask =
+            |opcode| if self.info.uses(opcode) { self.module.u32(self.host.storage_mask(opcode)) } else { 0 };
         let (base, skew) = (mask(Opcode::StorageBase), mask(Opcode::StorageSkew));
         [self.module.glsl, base, skew]
     }
@@ -159,10 +160,22 @@ impl<'a> Runs<'a> {
             if form.head == 0 || word_count > RUN_WORDS - LONGEST_FORM {
                 break;
             }
-            let (words, implied) = (&mut words[word_count..][..LONGEST_FORM], self.implied[form.implied as usize]);
-            words[..5].copy_from_slice(&[form.head, types[inst.ty.code()], result as Id, implied, form.extended.into()]);
-            let ([a, b, c], component) = (inst.args, inst.imm >> form.component_shift & u32::from(form.component_mask));
-            words[usize::from(form.first_operand % 8)..][..3].copy_from_slice(&[id(a), id(b) | component, id(c)]);
+            let (words, implied) =
+                (&mut words[word_count..][..LONGEST_FORM], self.implied[form.implied as usize]);
+            words[..5].copy_from_slice(&[
+                form.head,
+                types[inst.ty.code()],
+                result as Id,
+                implied,
+                form.extended.into(),
+            ]);
+            let ([a, b, c], component) =
+                (inst.args, inst.imm >> form.component_shift & u32::from(form.component_mask));
+            words[usize::from(form.first_operand % 8)..][..3].copy_from_slice(&[
+                id(a),
+                id(b) | component,
+                id(c),
+            ]);
             self.precise[self.precise_count] = result as Id;
             word_count += (form.head >> 16) as usize;
             self.precise_count += usize::from(form.is_precise);

@@ -298,7 +298,7 @@ impl Writer<'_> {
             image = self.module.op(Op::SampledImage, ty, [image, sampler]);
             self.mark_non_uniform(image, index);
         }
-        if with_sampler && (texture.ty == TextureType::Buffer || texture.ty.is_multisample()) {
+        if with_sampler && !texture.ty.has_levels() {
             self.refuse("a sampler on a buffer or multisample texture");
         }
         self.textures.textures[position] = declared;
@@ -425,7 +425,7 @@ impl Writer<'_> {
         let operands = TextureOperands::from_slice(self.code.operands(inst));
         let (texture, image) = self.load_texture(inst, operands.index, false);
         let mut extras = Extras::default();
-        if has_levels(texture.ty) {
+        if texture.ty.has_levels() {
             extras.add(ImageOperands::LOD, id(operands.lod));
         }
         self.add_offset(&mut extras, operands.offset, false);
@@ -448,7 +448,7 @@ impl Writer<'_> {
 
     pub(super) fn texture_size(&mut self, result: Id, inst: &Inst) {
         let ((texture, image), ty) = (self.load_texture(inst, inst.args[0], false), self.module.ty(inst.ty));
-        if has_levels(texture.ty) {
+        if texture.ty.has_levels() {
             let lod = self.or_zero(inst.args[1]);
             self.module.define(result, Op::ImageQuerySizeLod, ty, [image, lod]);
         } else {
@@ -570,10 +570,6 @@ fn array_length(source: &Source) -> u32 {
 /// The bits of an index that pick the texture or image, if not all do.
 fn texture_field(source: &Source) -> Option<(u32, u32)> {
     matches!(source, Source::Pool { .. }).then_some((0, TEXTURE_BITS))
-}
-
-fn has_levels(ty: TextureType) -> bool {
-    ty != TextureType::Buffer && !ty.is_multisample()
 }
 
 fn image_indexing(image: &Image) -> Capability {

@@ -9,7 +9,9 @@ use crate::guest::GuestState;
 use crate::ir::Stage;
 use crate::limits::Limit;
 
-const WORD_SIZE: u32 = 8;
+/// The bytes of an instruction or a scheduling word.
+pub const WORD_SIZE: u32 = 8;
+/// The bytes that the guest is asked for at first. Most programs have no more.
 const FIRST_READ: usize = 2048;
 
 /// The bytes of one program. Addresses count from the end of its header.

@@ -72,7 +72,9 @@ impl Builder {
     /// The space of `buffer`, and the offset there of the address with the word `low`.
     pub(crate) fn locate(&mut self, buffer: StorageBuffer, low: Value) -> (Space, Value) {
         let offset = match self.offset_in(buffer, low) {
-            Inst { opcode: Opcode::IAdd, args: [index, rest, _], .. } if index.is_constant() => self.iadd(index, rest),
+            Inst { opcode: Opcode::IAdd, args: [index, rest, _], .. } if index.is_constant() => {
+                self.iadd(index, rest)
+            }
             offset => self.number(offset),
         };
         (self.storage_buffer(buffer), offset)

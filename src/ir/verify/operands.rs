@@ -162,7 +162,7 @@ impl Check<'_> {
         let texture =
             textures.get(usize::from(texture)).ok_or(Problem::Rule("this texture is not declared"))?;
         let (opcode, ty) = (self.inst.opcode, texture.ty);
-        let has_levels = ty != TextureType::Buffer && !ty.is_multisample();
+        let has_levels = ty.has_levels();
         self.index(texture.source)?;
         require(component == 0 || opcode == Opcode::Gather, "only `gather` picks a component")?;
         match opcode {

@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::ir::{
     Access, Builder, Code, ConstantAddress, Immediate, Opcode, Program, StorageBuffer, Type, Value, expr,
 };
-use crate::passes::outcome::Outcome;
 use crate::passes::rewrite::{Old, Rewrite};
+use crate::passes::vectors::VectorVariable;
 
 /// Added to the distance from a buffer whose size says that the address is past its end. No buffer is as large.
 const PAST_THE_END: u32 = 1 << 31;
@@ -79,7 +79,7 @@ impl Rewrite for Search<'_> {
         let choice = evident.unwrap_or_else(|| nearest(ir, candidates, address));
 
         let ty = old.inst.ty;
-        let result = Outcome::declare(ir, ty);
+        let result = VectorVariable::declare(ir, ty);
         let mut operands = SmallVec::<[Value; 3]>::from_slice(old.operands);
         for &buffer in candidates {
             expr!(ir, begin_if(equal(choice, u32({ buffer.descriptor.pack() }))));

@@ -4,7 +4,7 @@
 //! in a shader that uses only one of them and ignores what they return. Anything else is an approximation.
 
 use crate::error::{Error, Result};
-use crate::host::{Approximations, Capabilities, Host, Target};
+use crate::host::{Approximations, Capabilities, Host};
 use crate::info::{Info, Usage};
 use crate::ir::{Access, AtomicOp, Builder, Inst, Opcode, Program, Space, Type, Value, expr};
 use crate::passes::{Old, Rewrite};
@@ -21,7 +21,7 @@ impl Split {
         if !info.types.contains(Type::U64) {
             return Ok(None);
         }
-        let is_dxil = matches!(host.target, Target::Dxil { .. });
+        let is_dxil = host.is_direct3d();
         let in_buffers = host.has(Capabilities::INT64 | Capabilities::STORAGE_ATOMICS64);
         let in_storage = in_buffers && (is_dxil || host.has(Capabilities::ALIASED_DESCRIPTORS));
         let in_shared = host.has(Capabilities::INT64 | Capabilities::SHARED_ATOMICS64)

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::host::{Capabilities, Host, Quirks};
 use crate::info::Info;
 use crate::ir::{Access, Builder, Opcode, Space, Type, Value, Variable, expr};
+use crate::passes::vectors::VectorVariable;
 use crate::passes::{Old, Rewrite};
 
 /// The instructions through which a helper invocation can still matter to others.
@@ -77,12 +78,12 @@ impl Rewrite for Defer {
             }
             Store if old.inst.immediate::<Access>().space == Space::Local => old.copy(ir),
             Store | Atomic | CompareSwap | ImageStore | ImageAtomic | ImageCompareSwap => {
-                let result = (old.inst.ty != Type::VOID).then(|| ir.variable(old.inst.ty));
+                let result = VectorVariable::declare(ir, old.inst.ty);
                 expr!(ir, begin_if(logical_not(get(is_demoted))));
                 let value = old.copy(ir);
-                result.inspect(|&result| ir.set(result, value));
+                result.set(ir, value);
                 ir.end_if();
-                result.map_or(Value::NONE, |result| ir.get(result))
+                result.get(ir)
             }
             _ => old.copy(ir),
         })

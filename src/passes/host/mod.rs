@@ -14,6 +14,7 @@ mod subwords;
 mod textures;
 
 pub use self::barriers::Divergence;
+use super::vectors::map_components;
 use super::{Context, Old, Unit};
 use crate::error::Result;
 use crate::host::{Approximations, Capabilities, Host, Quirks};
@@ -81,21 +82,6 @@ fn check_constant_read(ir: &mut Builder, old: Old) -> Value {
     let inside = expr!(ir, select(is_inside, offset, 0));
     let loaded = Old { operands: &[inside], ..old }.copy(ir);
     map_components(ir, loaded, |ir, word| expr!(ir, select(is_inside, word, f32({ 0.0 }))))
-}
-
-/// `each` of every component of a vector, or of a scalar.
-fn map_components(
-    ir: &mut Builder,
-    value: Value,
-    mut each: impl FnMut(&mut Builder, Value) -> Value,
-) -> Value {
-    let mut components = [Value::NONE; 4];
-    let components = &mut components[..value.ty().lanes()];
-    for (lane, component) in (0..).zip(&mut *components) {
-        let old = ir.extract(value, lane);
-        *component = each(ir, old);
-    }
-    ir.construct(components)
 }
 
 /// The first three new operands, padded with [`Value::NONE`].

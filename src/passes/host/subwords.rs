@@ -1,9 +1,9 @@
 //! Turns 8- and 16-bit loads and stores into accesses of the word around them.
 
 use crate::error::Result;
-use crate::host::{Capabilities, Host, Target};
+use crate::host::{Capabilities, Host};
 use crate::info::{Info, Usage};
-use crate::ir::{Access, Builder, Opcode, Space, Stage, Type, Value, Width, expr};
+use crate::ir::{Access, Builder, Opcode, Space, Type, Value, Width, expr};
 use crate::passes::{Old, Rewrite};
 
 const SUBWORDS: Usage = Usage::BYTES.union(Usage::SHORTS);
@@ -21,7 +21,7 @@ impl Widen {
             return None;
         }
         let mut missing = SUBWORDS;
-        if matches!(host.target, Target::Spirv { .. }) {
+        if !host.is_direct3d() {
             missing.set(Usage::BYTES, !host.has(Capabilities::STORAGE8));
             missing.set(Usage::SHORTS, !host.has(Capabilities::STORAGE16));
         }
@@ -65,32 +65,11 @@ impl Rewrite for Widen {
             let merged = merge(ir, word);
             ir.store(whole, address, merged);
         } else {
-            update_atomically(ir, whole, address, word, merge);
+            // Other threads may change the word's other bytes meanwhile.
+            ir.swap_until_stored(word, |ir, old| {
+                expr!(ir, compare_swap(whole, { merge(ir, old) }, old, address))
+            });
         }
         Ok(Value::NONE)
     }
-}
-
-/// Replaces a word with `update` of it, although other threads may change its other bytes meanwhile.
-fn update_atomically(
-    ir: &mut Builder,
-    access: Access,
-    address: Value,
-    guess: Value,
-    update: impl FnOnce(&mut Builder, Value) -> Value,
-) {
-    let seen = ir.variable(Type::U32);
-    ir.set(seen, guess);
-    ir.begin_loop();
-    let expected = ir.get(seen);
-    let updated = update(ir, expected);
-    let found = ir.compare_swap(access, updated, expected, address);
-    ir.set(seen, found);
-    let mut is_done = ir.equal(found, expected);
-    // A helper's atomics do nothing and give anything, so it might never get out.
-    if ir.layout().stage == Stage::Fragment {
-        is_done = expr!(ir, logical_or(is_done, is_helper()));
-    }
-    ir.break_if(is_done);
-    ir.end_loop();
 }

@@ -7,6 +7,7 @@ use crate::ir::{
     Builder, Opcode, Relation, Stage, TextureOperands, TextureType, TextureUse, Type, Value, expr,
 };
 use crate::passes::Old;
+use crate::passes::vectors::{map_first_components, truncated};
 
 /// In texels. The guest rounds coordinates to 1/256 texel, so half of that decides which texels it gathers.
 const GATHER_BIAS: f32 = 1.0 / 512.0;
@@ -44,10 +45,8 @@ fn sample_with_bound(ir: &mut Builder, texture: TextureUse, operands: TextureOpe
         let lod = expr!(ir, fmax(bound, f32({ 0.0 })));
         return Ok(ir.sample(texture.texture, at_level(lod)));
     }
-    let mut coords = [Value::NONE; 3];
-    let coords = &mut coords[..shape_of(ir, texture).dimensions()];
-    (0..).zip(&mut *coords).for_each(|(axis, coord)| *coord = ir.extract(operands.coords, axis));
-    let mut lod = expr!(ir, extract(texture_lod(texture, { operands.index }, construct(coords)), { 1 }));
+    let coords = truncated(ir, operands.coords, shape_of(ir, texture).dimensions());
+    let mut lod = expr!(ir, extract(texture_lod(texture, { operands.index }, coords), { 1 }));
     if let Some(bias) = operands.bias.present() {
         lod = ir.fadd(lod, bias);
     }
@@ -64,13 +63,8 @@ fn biased_gather(ir: &mut Builder, texture: TextureUse, mut operands: TextureOpe
         let (size_type, whole) =
             (Type::U32.vector(shape.size_components()), TextureUse { component: 0, ..texture });
         let size = expr!(ir, texture_size(size_type, whole, { operands.index }, 0));
-        let mut axis = 0;
-        operands.coords = super::map_components(ir, operands.coords, |ir, coord| {
-            axis += 1;
-            if axis > 2 {
-                return coord;
-            }
-            let texels = expr!(ir, unsigned_to_float({ Type::F32 }, extract(size, { axis - 1 })));
+        operands.coords = map_first_components(ir, operands.coords, 2, |ir, axis, coord| {
+            let texels = expr!(ir, unsigned_to_float({ Type::F32 }, extract(size, axis)));
             expr!(ir, fadd(coord, fdiv(f32(GATHER_BIAS), texels)))
         });
     }

@@ -44,8 +44,7 @@ impl FragmentTests {
 impl Rewrite for FragmentTests {
     fn begin(&mut self, ir: &mut Builder) -> Result<()> {
         self.alpha = ir.variable(Type::F32);
-        let opaque = ir.f32(1.0);
-        ir.set(self.alpha, opaque);
+        expr!(ir, set({ self.alpha }, f32({ 1.0 })));
         Ok(())
     }
 
@@ -64,8 +63,7 @@ impl Rewrite for FragmentTests {
                     let covers = ir.fcompare(Relation::GREATER_EQUAL, alpha, threshold);
                     passes = ir.logical_and(passes, covers);
                 }
-                let fails = ir.logical_not(passes);
-                ir.begin_if(fails);
+                expr!(ir, begin_if(logical_not(passes)));
                 ir.demote();
                 ir.end_if();
             }

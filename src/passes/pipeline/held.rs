@@ -64,11 +64,7 @@ impl HeldOutputs {
     }
 }
 
-/// What an attribute reads as if nothing has written it: a vector is (0, 0, 0, 1), and a point one pixel wide.
+/// What an attribute reads as if nothing has written it.
 pub fn unwritten(ir: &mut Builder, attribute: Attribute) -> Value {
-    use Attribute::*;
-    match attribute {
-        Position(3) | Generic(_, 3) | Color(_, 3) | TexCoord(_, 3) | PointSize => ir.f32(1.0),
-        _ => ir.constant(attribute.ty(), 0),
-    }
+    if attribute.defaults_to_one() { ir.f32(1.0) } else { ir.constant(attribute.ty(), 0) }
 }

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::host::Capabilities;
 use crate::info::Info;
-use crate::ir::{Attribute, AttributeMask, Builder, Opcode, Stage, Type, Value};
+use crate::ir::{Attribute, AttributeMask, Builder, Opcode, Stage, Type, Value, expr};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::{AttributeType, PipelineState, draw_value};
 
@@ -24,8 +24,10 @@ impl<'a> Inputs<'a> {
                 if !host.has(Capabilities::SCALED_VERTEX_FORMATS)
                     && state.attribute_types.iter().any(is_scaled)
                 {
-                    let converts = |attribute: &Attribute| matches!(attribute, &Attribute::Generic(index, _) if is_scaled(&state.attribute_types[usize::from(index)]));
-                    pass.converted = info.loads.iter().filter(converts).collect();
+                    for (index, _) in (0..).zip(&state.attribute_types).filter(|(_, ty)| is_scaled(ty)) {
+                        pass.converted = pass.converted | AttributeMask::run(Attribute::Generic(index, 0), 4);
+                    }
+                    pass.converted = pass.converted & info.loads;
                 }
             }
             Stage::Fragment => {
@@ -65,10 +67,7 @@ impl<'a> Inputs<'a> {
                 value
             }
             // Each quad was drawn as two triangles.
-            _ => {
-                let (triangle, one) = (ir.bitcast(Type::U32, value), ir.u32(1));
-                ir.ushr(triangle, one)
-            }
+            _ => expr!(ir, ushr(bits_of(value), 1)),
         }
     }
 }

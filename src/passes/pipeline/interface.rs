@@ -3,6 +3,8 @@
 //! Hosts have no place for legacy varyings, nor for a layer on its way to a geometry stage. Those move into generic
 //! vectors. Both sides of a boundary choose the vectors from their common [`Varyings`], and so agree.
 
+use std::borrow::Cow;
+
 use crate::error::{Error, Result};
 use crate::host::{Capabilities, Host};
 use crate::info::Info;
@@ -128,14 +130,21 @@ impl Interface {
         Self { inputs, outputs, is_last, captured: AttributeMask::EMPTY, position_copy: None }
     }
 
-    /// The interface of a shader on its own in which nothing moves, as is usual, without the work of finding that out.
+    /// Works out the places for a shader that has not been through any pass for its pipeline.
     #[inline]
-    pub fn if_plain(info: &Info, state: &PipelineState, linkage: &Linkage) -> Option<&'static Self> {
+    pub fn of(
+        info: &Info,
+        host: &Host,
+        state: &PipelineState,
+        linkage: &Linkage,
+    ) -> Result<Cow<'static, Self>> {
         static PLAIN: [Interface; 2] = [Interface::plain(false), Interface::plain(true)];
-        let is_alone =
-            linkage.inputs.is_none() && linkage.outputs.is_none() && state.transform_feedback.is_empty();
         let legacy = (info.loads | info.stores | info.loads_outputs) & AttributeMask::LEGACY;
-        (is_alone && legacy.is_empty()).then(|| &PLAIN[usize::from(linkage.is_last(info.stage))])
+        // As is usual for a shader on its own, nothing moves.
+        if linkage.is_alone() && state.transform_feedback.is_empty() && legacy.is_empty() {
+            return Ok(Cow::Borrowed(&PLAIN[usize::from(linkage.is_last(info.stage))]));
+        }
+        Self::new(info, host, state, linkage).map(Cow::Owned)
     }
 
     /// The interface with every attribute in the guest's place.
@@ -147,9 +156,8 @@ impl Interface {
         }
     }
 
-    /// Works out the places for a shader that has not been through any pass for its pipeline.
     #[inline(never)]
-    pub fn new(info: &Info, host: &Host, state: &PipelineState, linkage: &Linkage) -> Result<Self> {
+    fn new(info: &Info, host: &Host, state: &PipelineState, linkage: &Linkage) -> Result<Self> {
         state.check_feedback()?;
         let mut interface = Self::unmoved(info.stage, state, linkage);
         let (stage, Self { is_last, captured, .. }) = (info.stage, interface);
@@ -180,16 +188,20 @@ impl Interface {
     }
 
     /// `linkage` as the back end must see it.
-    pub fn host_linkage(&self, linkage: &Linkage) -> Linkage {
+    #[inline]
+    pub fn host_linkage<'a>(&self, linkage: &'a Linkage) -> Cow<'a, Linkage> {
+        if linkage.is_alone() {
+            return Cow::Borrowed(linkage);
+        }
         let placed = |placement: &Placement, varyings: Varyings| Varyings {
             attributes: placement.place_all(varyings.attributes),
             ..varyings
         };
-        Linkage {
+        Cow::Owned(Linkage {
             inputs: linkage.inputs.map(|varyings| placed(&self.inputs, varyings)),
             outputs: linkage.outputs.map(|varyings| placed(&self.outputs, varyings)),
             ..*linkage
-        }
+        })
     }
 
     /// The buffers of transform feedback that this stage writes, with each attribute where the host has it.

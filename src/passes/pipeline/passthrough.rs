@@ -5,7 +5,7 @@ use super::interface::moves_position;
 use crate::error::Result;
 use crate::host::Capabilities;
 use crate::info::Info;
-use crate::ir::{Attribute, AttributeMask, Builder, Opcode, OutputTopology, Program, Stage, Value};
+use crate::ir::{Attribute, AttributeMask, Builder, Opcode, Program, Stage, Value};
 use crate::passes::{Context, Old, Rewrite};
 use crate::pipeline::InputTopology;
 
@@ -31,24 +31,11 @@ impl<'a> Passthrough<'a> {
             && !(outputs.unwrap_or_default() - info.stores).contains(Attribute::PrimitiveId);
         let available = match linkage.inputs {
             Some(inputs) => inputs.attributes & AttributeMask::passed_to(Stage::Geometry),
-            None => {
-                (layout.inputs | AttributeMask::POSITION) & (AttributeMask::OF_VERTEX - AttributeMask::LEGACY)
-            }
+            None => (layout.inputs | AttributeMask::POSITION) & AttributeMask::VARYING,
         };
         let seen = outputs.unwrap_or(available) | AttributeMask::RASTERIZED | interface.captured;
         let stored = HeldOutputs::of(info.stores | info.loads_outputs);
         (!is_native).then_some(Self { context, copied: mask & available & seen, stored })
-    }
-
-    /// The primitive's own vertices among its inputs, and what they make.
-    fn primitive(&self) -> (&'static [u32], OutputTopology) {
-        match self.context.state.input_topology {
-            InputTopology::Points => (&[0], OutputTopology::Points),
-            InputTopology::Lines => (&[0, 1], OutputTopology::LineStrip),
-            InputTopology::LinesAdjacency => (&[1, 2], OutputTopology::LineStrip),
-            InputTopology::Triangles => (&[0, 1, 2], OutputTopology::TriangleStrip),
-            InputTopology::TrianglesAdjacency => (&[0, 2, 4], OutputTopology::TriangleStrip),
-        }
     }
 
     fn emit_vertex(&self, ir: &mut Builder, vertex: u32) {
@@ -67,7 +54,7 @@ impl<'a> Passthrough<'a> {
 
 impl Rewrite for Passthrough<'_> {
     fn begin(&mut self, ir: &mut Builder) -> Result<()> {
-        let ((vertices, topology), layout) = (self.primitive(), ir.layout_mut());
+        let ((vertices, topology), layout) = (self.context.state.input_topology.primitive(), ir.layout_mut());
         (layout.passthrough, layout.output_topology, layout.output_vertices) =
             (None, topology, vertices.len() as u32);
         self.stored.declare(ir);
@@ -77,7 +64,14 @@ impl Rewrite for Passthrough<'_> {
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         match old.inst.opcode {
             Opcode::EmitVertex | Opcode::EndPrimitive => return Ok(Value::NONE),
-            Opcode::Return => self.primitive().0.iter().for_each(|&vertex| self.emit_vertex(ir, vertex)),
+            Opcode::Return => self
+                .context
+                .state
+                .input_topology
+                .primitive()
+                .0
+                .iter()
+                .for_each(|&vertex| self.emit_vertex(ir, vertex)),
             _ => {}
         }
         Ok(self.stored.intercept(ir, old).unwrap_or_else(|| old.copy(ir)))

@@ -7,6 +7,7 @@ use crate::info::Info;
 use crate::ir::{
     Attribute, Builder, ImageUse, Opcode, Relation, Stage, TextureOperands, TextureUse, Type, Value, expr,
 };
+use crate::passes::vectors::map_first_components;
 use crate::passes::{Old, Rewrite};
 use crate::pipeline::draw_value;
 use crate::scaling::{Scalable, ScaleFlag, counted_resources};
@@ -77,12 +78,7 @@ impl Rewrite for ScaleTexels {
 
 /// `vector` with other values for x and y. A layer stays.
 fn map_xy(ir: &mut Builder, vector: Value, mut map: impl FnMut(&mut Builder, u8, Value) -> Value) -> Value {
-    let mut components = SmallVec::<[Value; 4]>::new();
-    for axis in 0..vector.ty().lanes() as u8 {
-        let component = ir.extract(vector, axis.into());
-        components.push(if axis < 2 { map(ir, axis, component) } else { component });
-    }
-    ir.construct(&components)
+    map_first_components(ir, vector, 2, |ir, axis, component| map(ir, axis as u8, component))
 }
 
 /// Where the thread's centre lies in the guest's pixel, from 0 to 1.
@@ -122,7 +118,7 @@ fn guest_size(ir: &mut Builder, old: Old, factor: Value) -> Value {
 
 /// Stores to each of the host's texels that this thread stands for.
 fn store_block(ir: &mut Builder, old: Old, factor: Value) {
-    let (coords, one) = (old.operands[1], ir.u32(1));
+    let coords = old.operands[1];
     // In guest texels: how far the thread reaches from its centre, and the half of a host texel that rounds an edge.
     let (half, unit) = (ir.f32(0.5), ir.f32(1.0));
     let threads = if ir.layout().stage == Stage::Fragment {
@@ -148,11 +144,8 @@ fn store_block(ir: &mut Builder, old: Old, factor: Value) {
     let coords = map_xy(ir, coords, |_, axis, _| host[usize::from(axis)]);
     Old { operands: &[old.operands[0], coords, old.operands[2]], ..old }.copy(ir);
     for (counter, end) in counters.into_iter().rev() {
-        let current = ir.get(counter);
-        let next = ir.iadd(current, one);
-        ir.set(counter, next);
-        let is_done = ir.scompare(Relation::GREATER_EQUAL, next, end);
-        ir.break_if(is_done);
+        expr!(ir, set(counter, iadd(get(counter), 1)));
+        expr!(ir, break_if(scompare({ Relation::GREATER_EQUAL }, get(counter), end)));
         ir.end_loop();
     }
 }

@@ -22,8 +22,7 @@ impl<'a> FitVaryings<'a> {
     #[inline]
     pub fn of(program: &Program, info: &Info, context: Context<'a>) -> Option<Self> {
         let Context { linkage, interface, .. } = context;
-        let is_alone = linkage.inputs.is_none() && linkage.outputs.is_none();
-        if is_alone && (interface.inputs.moved | interface.outputs.moved).is_empty() {
+        if linkage.is_alone() && (interface.inputs.moved | interface.outputs.moved).is_empty() {
             return None;
         }
         let mut pass = Self {

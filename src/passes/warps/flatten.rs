@@ -12,6 +12,7 @@ use super::exchange::{Exchange, number_lanes};
 use crate::error::Result;
 use crate::ir::{Builder, Code, Effect, Inst, Opcode, Program, Type, Value, Variable};
 use crate::passes::rewrite::{Old, Rewrite, Rewriter};
+use crate::passes::vectors::VectorVariable;
 
 /// What is known of an instruction of the old program.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,7 +31,7 @@ struct Facts {
     loop_end: u32,
     /// Whether another step or stretch uses its value, which a variable then carries.
     escapes: bool,
-    variable: Option<Variable>,
+    variable: Option<VectorVariable>,
 }
 
 /// A marker that edges lead to.
@@ -378,25 +379,21 @@ impl Walk<'_> {
         }
     }
 
-    /// The variable of the first component of the old value at `index`.
-    fn declare(&mut self, index: usize) -> Variable {
+    /// The variable of the old value at `index`.
+    fn declare(&mut self, index: usize) -> VectorVariable {
         let ty = self.code.insts()[index].ty;
-        *self.facts[index].variable.get_or_insert_with(|| self.ir.variables(ty.scalar(), ty.lanes()))
+        *self.facts[index].variable.get_or_insert_with(|| VectorVariable::declare(self.ir, ty))
     }
 
     fn assign(&mut self, index: usize, condition: Value, value: Value) {
-        let first = self.declare(index);
-        for lane in 0..value.ty().lanes() as u32 {
-            let (new, old) = (self.ir.extract(value, lane), self.ir.get(first.plus(lane)));
-            let chosen = self.ir.select(condition, new, old);
-            self.ir.set(first.plus(lane), chosen);
-        }
+        let variable = self.declare(index);
+        let old = variable.get(self.ir);
+        let chosen = self.ir.select(condition, value, old);
+        variable.set(self.ir, chosen);
     }
 
     /// Makes the old value at `index` stand for what its variable holds now.
     fn read(&mut self, index: usize) {
-        let (first, lanes) = (self.declare(index), self.code.insts()[index].ty.lanes() as u32);
-        let components: SmallVec<[Value; 4]> = (0..lanes).map(|lane| self.ir.get(first.plus(lane))).collect();
-        self.rewriter.copies[index] = self.ir.construct(&components);
+        self.rewriter.copies[index] = self.declare(index).get(self.ir);
     }
 }

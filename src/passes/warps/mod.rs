@@ -74,7 +74,7 @@ fn flatten(unit: &mut Unit, mut exchange: Exchange) -> Result<()> {
 }
 
 fn is_lane_id(old: Old) -> bool {
-    old.inst.opcode == Opcode::SystemValue && old.inst.immediate::<SystemValue>() == SystemValue::LaneId
+    old.inst.reads(SystemValue::LaneId)
 }
 
 /// The result of a vote, given a way to find the lanes of the warp in which a condition holds.

@@ -171,7 +171,7 @@ impl<'a> Translator<'a> {
     /// `TextureSize` or `TextureLevels`.
     pub(super) fn query(&mut self, inst: &Inst) -> Value {
         let (handle, ty) = (self.texture_handle(inst), self.texture(inst).1.ty);
-        let has_levels = !ty.is_multisample() && ty != TextureType::Buffer;
+        let has_levels = ty.has_levels();
         let level = if has_levels { self.value_or_zero(inst.args[1]) } else { self.module.undef(Type::I32) };
         let dimensions = self.module.call(Op::GetDimensions, Type::VOID, &[handle, level]);
         match inst.opcode {

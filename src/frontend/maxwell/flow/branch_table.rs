@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::graph::Test;
-use crate::frontend::maxwell::code::{Code, instruction_at};
+use crate::frontend::maxwell::code::{Code, WORD_SIZE, instruction_at};
 use crate::frontend::maxwell::isa::{
     BoolOp, ConditionCode, ConstantMode, Instruction, IntCompare, LogicOp, Operand, Pred, Reg, decode, guard,
     predicates_written, register_written,
@@ -110,7 +110,7 @@ impl Trace {
         registers.extend(0..256);
         *predicates = [None; 8];
 
-        let mut bytes_left = 8 * MOST_TRACED as u32;
+        let mut bytes_left = WORD_SIZE * MOST_TRACED as u32;
         let clip = |Stretch { code, .. }: &mut Stretch| {
             let (is_in_reach, length) = (bytes_left > 0, code.len() as u32);
             code.start = instruction_at(code.start.max(code.end.saturating_sub(bytes_left)));

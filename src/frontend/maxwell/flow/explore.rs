@@ -14,7 +14,7 @@ use super::stack::{Stack, Stacks, Token};
 use super::transfer::{Action, Transfer};
 use crate::error::{Error, Result};
 use crate::frontend::maxwell::code::{
-    Code, instruction_after, instruction_at, is_aligned, word_end, word_index,
+    Code, WORD_SIZE, instruction_after, instruction_at, is_aligned, word_end, word_index,
 };
 use crate::frontend::maxwell::isa::{BUNDLE_SIZE, Opcode, Reg, Target};
 use crate::guest::GuestState;
@@ -24,6 +24,7 @@ use crate::limits::Limit;
 /// How many jumps to jumps an edge is led past.
 const MOST_HOPS: usize = 4;
 
+/// The bytes of code for which one node is remembered to run through them.
 const SPAN_SIZE: u32 = 32 * BUNDLE_SIZE as u32;
 
 /// A node of guest code, and how it was found.
@@ -91,7 +92,8 @@ impl Explorer {
             let node = &mut graph[visit.node];
             let first = word_index(node.code.start) + 1;
             let inside = self.starts.get(first..self.starts.len().min(word_index(node.code.end) + 1));
-            let mut starts = inside.unwrap_or_default().iter_ones().map(|word| 8 * (first + word) as u32);
+            let mut starts =
+                inside.unwrap_or_default().iter_ones().map(|word| WORD_SIZE * (first + word) as u32);
             match starts.find_map(|address| Some((address, *self.visit_at.get(&(address, visit.stack))?))) {
                 Some((address, next)) => {
                     (node.code.end, node.end) = (address, End::Goto(self.visits[next as usize].node));

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     Atom, AtomCas, AtomicOp, AtomicType, Atoms, AtomsCas, Red, Reg, SharedAtomicType, SwapResult, SwapSources,
 };
-use crate::ir::{self, Access, Builder, Stage, Type, Value, exact, expr};
+use crate::ir::{self, Access, Builder, Type, Value, exact, expr};
 
 impl Translator<'_> {
     pub(super) fn atom(&mut self, atom: Atom) -> Result<()> {
@@ -76,7 +76,7 @@ impl Translator<'_> {
             ),
             Method::Loop(update) => {
                 let guess = expr!(self.ir, load({ Type::U32 }, { place.access }, { place.address(self.ir) }));
-                swap_until_stored(self.ir, guess, |ir, old| {
+                self.ir.swap_until_stored(guess, |ir, old| {
                     let new = update.apply(ir, old, value);
                     place.compare_swap(ir, new, old)
                 })
@@ -122,7 +122,7 @@ impl Place {
 /// How a host does an atomic operation.
 pub(super) enum Method {
     Native(ir::AtomicOp),
-    /// With [`swap_until_stored`].
+    /// With [`Builder::swap_until_stored`].
     Loop(Update),
 }
 
@@ -166,26 +166,4 @@ impl Update {
             }
         }
     }
-}
-
-/// Repeats `swap`, which takes the expected word and gives the one it found, until the two agree. Gives that word.
-pub(super) fn swap_until_stored(
-    ir: &mut Builder,
-    guess: Value,
-    swap: impl FnOnce(&mut Builder, Value) -> Value,
-) -> Value {
-    let latest = ir.variable(Type::U32);
-    ir.set(latest, guess);
-    ir.begin_loop();
-    let expected = ir.get(latest);
-    let found = swap(ir, expected);
-    ir.set(latest, found);
-    let mut done = ir.equal(found, expected);
-    if ir.layout().stage == Stage::Fragment {
-        // A helper's swap does nothing and finds anything, so it might never agree.
-        done = expr!(ir, logical_or(done, is_helper()));
-    }
-    ir.break_if(done);
-    ir.end_loop();
-    ir.get(latest)
 }

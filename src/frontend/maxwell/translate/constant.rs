@@ -40,7 +40,9 @@ impl Translator<'_> {
         let mut offset = expr!(self.ir, iadd(base, u32({ ldc.offset() as u32 })));
         let segment = (!is_fixed).then_some(if ldc.mode() == ConstantMode::Linear { offset } else { base });
         // An index into an array of buffers often leaves the place in each the same.
-        if let Some(known) = segment.and_then(|_| self.ir.code.low_bits(offset).remainder(ConstantAddress::BUFFER_SIZE)) {
+        if let Some(known) =
+            segment.and_then(|_| self.ir.code.low_bits(offset).remainder(ConstantAddress::BUFFER_SIZE))
+        {
             offset = self.ir.u32(known);
         }
         let is_aligned = bytes <= 4 || self.ir.code.low_bits(offset).zeros() >= bytes.ilog2();
@@ -69,10 +71,15 @@ impl Translator<'_> {
     /// A word of the slot that the high half of `segment` picks from `slots`, or zero past their end.
     fn constant_in_segment(&mut self, slots: Range<u8>, segment: Value, offset: Value) -> Value {
         let picks = self.picks(slots.clone(), segment);
-        slots.zip(picks).filter(|&(_, is_picked)| is_picked != Value::NONE).fold(self.ir.u32(0), |word, (slot, is_picked)| {
-            let (ty, candidate) = (self.stage().constant_type(), self.constant_at(slot, offset));
-            self.ir.tentative(Opcode::Select, ty, 0, [is_picked, candidate.view(ty), word.view(ty)]).view(Type::U32)
-        })
+        slots.zip(picks).filter(|&(_, is_picked)| is_picked != Value::NONE).fold(
+            self.ir.u32(0),
+            |word, (slot, is_picked)| {
+                let (ty, candidate) = (self.stage().constant_type(), self.constant_at(slot, offset));
+                self.ir
+                    .tentative(Opcode::Select, ty, 0, [is_picked, candidate.view(ty), word.view(ty)])
+                    .view(Type::U32)
+            },
+        )
     }
 
     /// Whether `segment` picks each of `slots`, for those that it can. The words of a vector share the answer.
@@ -83,7 +90,8 @@ impl Translator<'_> {
         {
             return last.conditions;
         }
-        let (picked, mut conditions) = (expr!(self.ir, ushr(segment, 16)), [Value::NONE; ConstantAddress::SLOTS]);
+        let (picked, mut conditions) =
+            (expr!(self.ir, ushr(segment, 16)), [Value::NONE; ConstantAddress::SLOTS]);
         for ((index, slot), condition) in (0..).zip(slots.clone()).zip(&mut conditions) {
             let is_picked = expr!(self.ir, equal(picked, u32(index)));
             // Each slot that may be read costs the host a binding, so those known to be empty are left out.

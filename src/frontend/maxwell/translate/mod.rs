@@ -9,6 +9,7 @@ mod forms;
 mod fragment;
 mod gradient;
 mod handle;
+mod lookup;
 mod memory;
 mod operands;
 mod revisit;
@@ -81,7 +82,7 @@ impl<'a> Translator<'a> {
             gradients: Gradients::default(),
             revisits: Revisits::default(),
             located: None,
- picks: None,
+            picks: None,
         }
     }
 

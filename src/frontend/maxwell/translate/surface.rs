@@ -3,7 +3,7 @@
 //! A raw access sees the image through a view of unsigned integers whose texels have the access's size.
 
 use super::Translator;
-use super::atomic::{Method, swap_until_stored};
+use super::atomic::Method;
 use super::handle::Descriptor;
 use super::memory::{load_is_coherent, store_is_coherent};
 use crate::error::Result;
@@ -137,7 +137,7 @@ impl Translator<'_> {
             Method::Loop(update) => {
                 let texel = self.ir.image_load(Type::U32.vector(4), image, index, coords);
                 let guess = self.ir.extract(texel, 0);
-                swap_until_stored(self.ir, guess, |ir, old| {
+                self.ir.swap_until_stored(guess, |ir, old| {
                     let new = update.apply(ir, old, value);
                     ir.image_compare_swap(image, index, coords, new, old)
                 })

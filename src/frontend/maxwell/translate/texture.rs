@@ -1,49 +1,14 @@
-//! Texture instructions. Each reads its registers into a [`Lookup`], from which one function builds the IR.
+//! Texture instructions. Each reads its registers into a [`Lookup`].
 
 use super::Translator;
 use super::handle::Descriptor;
+use super::lookup::{Kind, LOD_SCALE, Lookup, Texel, shape};
 use crate::error::Result;
 use crate::frontend::maxwell::isa::{
     GatherOffset, LodMode, Reg, Tex, Texs, TexsMode, TextureDim, TextureQuery, Tld, Tld4, Tld4s, Tlds,
     TldsMode, Tmml, Txd, Txq,
 };
-use crate::ir::{ComponentType, Stage, Texture, TextureOperands, TextureType, TextureUse, Type, Value, expr};
-
-/// Levels of detail in registers have this many fraction bits.
-const LOD_SCALE: f32 = 256.0;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Sample,
-    /// With `clamps`, a texel outside the level is the nearest one inside.
-    Fetch {
-        clamps: bool,
-    },
-    Gather {
-        component: u8,
-    },
-}
-
-/// The operands of a sample, fetch or gather, as the guest's words. Absent ones are [`Value::NONE`].
-#[derive(Clone, Copy, Default)]
-struct Lookup {
-    coords: [Value; 3],
-    /// In the low 16 bits.
-    layer: Value,
-    /// For a multisample fetch, the sample.
-    lod: Value,
-    bias: Value,
-    /// 12 bits of fixed point.
-    min_lod: Value,
-    compare: Value,
-    /// Fields of 4 bits, or for a gather 6 bits in each byte. The second word gives a gather's last two texels theirs.
-    offsets: [Value; 2],
-    ddx: [Value; 3],
-    ddy: [Value; 3],
-}
-
-/// The components of a result. Those that nothing asked for may be [`Value::NONE`].
-type Texel = [Value; 4];
+use crate::ir::{Stage, TextureType, TextureUse, Type, Value, expr};
 
 impl Translator<'_> {
     pub(super) fn tex(&mut self, tex: Tex) -> Result<()> {
@@ -212,13 +177,10 @@ impl Translator<'_> {
             let scale = self.coordinate_scale(texture, declared.ty, descriptor.index);
             let coords = self.scaled(&coords[..ty.dimensions()], scale, Value::NONE);
             let levels = self.ir.texture_lod(TextureUse { texture, component: 0 }, descriptor.index, coords);
-            let [factor, least, most] =
-                [LOD_SCALE, i16::MIN.into(), i16::MAX.into()].map(|number| self.ir.f32(number));
             for (component, fixed_point) in [1, 0].into_iter().zip(&mut result) {
-                let level = self.ir.extract(levels, component);
-                let level = self.ir.fmul(level, factor);
-                let level = self.ir.fmax(level, least);
-                let level = self.ir.fmin(level, most);
+                let level = expr!(self.ir, fmul(extract(levels, component), f32(LOD_SCALE)));
+                let level =
+                    expr!(self.ir, fmin(fmax(level, f32({ i16::MIN.into() })), f32({ i16::MAX.into() })));
                 *fixed_point = self.ir.float_to_signed(Type::U32, level);
             }
         }
@@ -238,7 +200,7 @@ impl Translator<'_> {
         };
         let ty = descriptor.state.ty.unwrap_or(suggested);
         let texture = TextureUse { texture: self.declare_texture(descriptor, ty, false).0, component: 0 };
-        let has_levels = ty != TextureType::Buffer && !ty.is_multisample();
+        let has_levels = ty.has_levels();
         let mut result = [self.ir.u32(1); 4];
         if txq.query() == TextureQuery::Dimension {
             let lod = self.next_if(has_levels, &mut a);
@@ -323,203 +285,6 @@ impl Translator<'_> {
         })
     }
 
-    fn declare_texture(
-        &mut self,
-        descriptor: Descriptor,
-        ty: TextureType,
-        depth_compare: bool,
-    ) -> (u16, Texture) {
-        let component = if depth_compare { ComponentType::Float } else { descriptor.state.component };
-        let texture = Texture { source: descriptor.source, ty, component, depth_compare };
-        (self.ir.texture(texture), texture)
-    }
-
-    fn look_up(
-        &mut self,
-        kind: Kind,
-        ty: TextureType,
-        descriptor: Descriptor,
-        lookup: &Lookup,
-        mask: u8,
-    ) -> Result<Texel> {
-        let has = |value: Value| value != Value::NONE;
-        let is_fetch = matches!(kind, Kind::Fetch { .. });
-        if ty.is_cube() && (is_fetch || has(lookup.offsets[0])) {
-            return Err(self.unsupported("a fetch from a cube, or a texel offset on one"));
-        } else if matches!(kind, Kind::Gather { .. }) && ty.dimensions() != 2 && !ty.is_cube() {
-            return Err(self.unsupported("a gather from a 1D or 3D texture"));
-        } else if has(lookup.compare) && ty == TextureType::D3 {
-            return Err(self.unsupported("a depth comparison in a 3D texture"));
-        }
-        // Only the descriptor tells a buffer from a 1D texture, and compilers use the plain form for buffers.
-        let is_plain = !has(lookup.lod) && !has(lookup.offsets[0]);
-        let is_buffer = descriptor.state.ty.map_or(is_plain, |ty| ty == TextureType::Buffer);
-        let ty = match is_fetch && ty == TextureType::D1 && is_buffer {
-            true => TextureType::Buffer,
-            false => shape(ty, descriptor),
-        };
-        let (texture, _) = self.declare_texture(descriptor, ty, has(lookup.compare));
-        let mut operands = TextureOperands { index: descriptor.index, ..TextureOperands::default() };
-        let layer = if ty.is_array() { self.ir.field(lookup.layer, 0, 16, false) } else { Value::NONE };
-        if let Kind::Fetch { clamps } = kind {
-            self.locate_texel(ty, layer, lookup, &mut operands);
-            if clamps {
-                self.clamp_to_level(texture, ty, &mut operands);
-            }
-            let texel = self.ir.fetch(texture, operands);
-            return Ok(self.components(texel, mask));
-        }
-
-        let scale = self.coordinate_scale(texture, ty, descriptor.index);
-        let layer = layer.present().map_or(layer, |layer| self.ir.unsigned_to_float(Type::F32, layer));
-        operands.coords = self.scaled(&lookup.coords[..ty.dimensions()], scale, layer);
-        operands.compare = as_float(lookup.compare);
-        if let Kind::Gather { component } = kind {
-            return Ok(self.gather(
-                texture,
-                if has(lookup.compare) { 0 } else { component },
-                lookup,
-                operands,
-            ));
-        }
-        if has(lookup.ddx[0]) {
-            operands.ddx = self.scaled(&lookup.ddx[..ty.dimensions()], scale, Value::NONE);
-            operands.ddy = self.scaled(&lookup.ddy[..ty.dimensions()], scale, Value::NONE);
-        }
-        operands.offset = self.unpack_offsets(lookup.offsets[0], ty.dimensions(), 0, [4, 4]);
-        self.choose_level(lookup, &mut operands);
-        let result = self.ir.sample(texture, operands);
-        Ok(if has(lookup.compare) {
-            [result, result, result, self.ir.f32(1.0)]
-        } else {
-            self.components(result, mask)
-        })
-    }
-
-    fn choose_level(&mut self, lookup: &Lookup, operands: &mut TextureOperands) {
-        (operands.lod, operands.bias) = (as_float(lookup.lod), as_float(lookup.bias));
-        // Without neighbours, the implicit level is 0.
-        if self.stage() != Stage::Fragment && operands.lod == Value::NONE && operands.ddx == Value::NONE {
-            operands.lod = std::mem::take(&mut operands.bias).present().unwrap_or_else(|| self.ir.f32(0.0));
-        }
-        if let Some(fixed_point) = lookup.min_lod.present() {
-            let (scaled, unit) =
-                (self.ir.unsigned_to_float(Type::F32, fixed_point), self.ir.f32(1.0 / LOD_SCALE));
-            let min_lod = self.ir.fmul(scaled, unit);
-            match operands.lod.present() {
-                Some(lod) => operands.lod = self.ir.fmax(lod, min_lod),
-                None => operands.min_lod = min_lod,
-            }
-        }
-    }
-
-    fn locate_texel(
-        &mut self,
-        ty: TextureType,
-        layer: Value,
-        lookup: &Lookup,
-        operands: &mut TextureOperands,
-    ) {
-        let mut coords = lookup.coords;
-        if ty.is_array() {
-            coords[ty.dimensions()] = layer;
-        }
-        operands.coords = self.ir.construct(&coords[..ty.coordinates()]);
-        let offset = self.unpack_offsets(lookup.offsets[0], ty.dimensions(), 0, [4, 4]);
-        if ty != TextureType::Buffer {
-            (operands.lod, operands.offset) =
-                (lookup.lod.present().unwrap_or_else(|| self.ir.u32(0)), offset);
-        } else if offset != Value::NONE {
-            operands.coords = self.ir.iadd(operands.coords, offset);
-        }
-    }
-
-    fn clamp_to_level(&mut self, texture: u16, ty: TextureType, operands: &mut TextureOperands) {
-        let (texture, lod) = (
-            TextureUse { texture, component: 0 },
-            if ty.is_multisample() { Value::NONE } else { operands.lod },
-        );
-        let size = self.ir.texture_size(operands.coords.ty(), texture, operands.index, lod);
-        if let Some(offset) = std::mem::take(&mut operands.offset).present() {
-            let [x, y, z] = [0, 1, 2].map(|axis| match axis < ty.dimensions() {
-                true => self.ir.extract(offset, axis as u32),
-                false => self.ir.u32(0),
-            });
-            let offset = self.ir.construct(&[x, y, z][..ty.coordinates()]);
-            operands.coords = self.ir.iadd(operands.coords, offset);
-        }
-        operands.coords = self.nearest_within(operands.coords, size);
-    }
-
-    /// The coordinates nearest to `coords` that lie within `size`.
-    pub(super) fn nearest_within(&mut self, coords: Value, size: Value) -> Value {
-        expr!(self.ir, smax(smin(coords, isub(size, 1)), 0))
-    }
-
-    fn gather(&mut self, texture: u16, component: u8, lookup: &Lookup, operands: TextureOperands) -> Texel {
-        let gather_at = |this: &mut Self, packed, position| {
-            let offset = this.unpack_offsets(packed, 2, position, [8, 6]);
-            this.ir.gather(texture, component, TextureOperands { offset, ..operands })
-        };
-        if lookup.offsets[1] == Value::NONE {
-            let texels = gather_at(self, lookup.offsets[0], 0);
-            return self.components(texels, 0xf);
-        }
-        // Each offset names the first texel of a footprint, which a gather gives last.
-        std::array::from_fn(|texel| {
-            let footprint = gather_at(self, lookup.offsets[texel / 2], texel as u32 % 2 * 16);
-            self.ir.extract(footprint, 3)
-        })
-    }
-
-    /// A vector of `count` signed fields from bit `first` up, unless there are no offsets.
-    fn unpack_offsets(
-        &mut self,
-        packed: Value,
-        count: usize,
-        first: u32,
-        [stride, width]: [u32; 2],
-    ) -> Value {
-        if packed == Value::NONE {
-            return Value::NONE;
-        }
-        let mut offsets = [Value::NONE; 3];
-        for (axis, offset) in (0..).zip(&mut offsets[..count]) {
-            let (position, width) = (self.ir.u32(first + axis * stride), self.ir.u32(width));
-            *offset = self.ir.sbit_extract(packed, position, width);
-            if !offset.is_constant() {
-                self.revisits.note(*offset);
-            }
-        }
-        self.ir.construct(&offsets[..count])
-    }
-
-    /// What a rectangle's coordinates, which count texels, are divided by.
-    fn coordinate_scale(&mut self, texture: u16, ty: TextureType, index: Value) -> Option<Value> {
-        (ty == TextureType::D2Rect).then(|| {
-            let (texture, level) = (TextureUse { texture, component: 0 }, self.ir.u32(0));
-            let size = self.ir.texture_size(Type::U32.vector(2), texture, index, level);
-            self.ir.unsigned_to_float(Type::F32.vector(2), size)
-        })
-    }
-
-    /// A vector of the floats in `words`, divided by any `scale`, and then any `layer`.
-    fn scaled(&mut self, words: &[Value], scale: Option<Value>, layer: Value) -> Value {
-        let mut floats = [layer; 4];
-        floats.iter_mut().zip(words).for_each(|(float, &word)| *float = as_float(word));
-        let vector = self.ir.construct(&floats[..words.len() + usize::from(layer != Value::NONE)]);
-        scale.map_or(vector, |scale| self.ir.fdiv(vector, scale))
-    }
-
-    /// The components of `texel` that are in `mask`.
-    pub(super) fn components(&mut self, texel: Value, mask: u8) -> Texel {
-        let mut components = [Value::NONE; 4];
-        for (index, component) in (0..).zip(&mut components).filter(|(index, _)| mask >> index & 1 != 0) {
-            *component = self.ir.extract(texel, index);
-        }
-        components
-    }
-
     /// Writes the components in `mask` to consecutive registers.
     pub(super) fn set_texel(&mut self, dest: Reg, mask: u8, texel: Texel) {
         for (position, value) in (0..).zip(masked(mask, texel)) {
@@ -555,23 +320,10 @@ fn scalar_sources(a: Reg, b: Reg, count: usize) -> [Reg; 4] {
     if count <= 2 { [a, b, Reg::ZERO, Reg::ZERO] } else { [a, a.offset(1), b, b.offset(1)] }
 }
 
-/// The type that an instruction names, or the rectangle that only the descriptor tells from it.
-fn shape(ty: TextureType, descriptor: Descriptor) -> TextureType {
-    descriptor
-        .state
-        .ty
-        .filter(|&described| (ty, described) == (TextureType::D2, TextureType::D2Rect))
-        .unwrap_or(ty)
-}
-
 fn masked(mask: u8, texel: Texel) -> impl Iterator<Item = Value> {
     texel
         .into_iter()
         .enumerate()
         .filter(move |(component, _)| mask >> component & 1 != 0)
         .map(|(_, value)| value)
-}
-
-fn as_float(word: Value) -> Value {
-    word.present().map_or(word, |word| word.view(Type::F32))
 }

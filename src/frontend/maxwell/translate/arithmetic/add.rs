@@ -34,7 +34,11 @@ impl Addition {
     /// A plain sum whose carry is wanted. Most are the low word of an address, and die when that is located.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn of_low_words(ir: &mut Builder, [a, b]: [Value; 2]) -> Self {
-        let sum = if a.is_constant() || b.is_constant() { ir.iadd(a, b) } else { ir.unfolded(Opcode::IAdd, U32, 0, [a, b]) };
+        let sum = if a.is_constant() || b.is_constant() {
+            ir.iadd(a, b)
+        } else {
+            ir.unfolded(Opcode::IAdd, U32, 0, [a, b])
+        };
         Self { a, b, subtracts: false, carry_in: None, sum }
     }
 

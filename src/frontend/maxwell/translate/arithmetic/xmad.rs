@@ -67,7 +67,9 @@ impl RecentProducts {
     /// The addend of the product of `a` and `b` in this form that gave `result`. The plain form is commutative.
     fn addend(&self, ir: &Builder, result: Value, form: Form, [a, b]: [Value; 2]) -> Option<Value> {
         self.giving(ir, result, form)
-            .find(|product| (product.a, product.b) == (a, b) || form.is_empty() && (product.a, product.b) == (b, a))
+            .find(|product| {
+                (product.a, product.b) == (a, b) || form.is_empty() && (product.a, product.b) == (b, a)
+            })
             .map(|product| product.c)
     }
 }
