@@ -129,7 +129,8 @@ impl Compiler {
     ) -> Result<Program> {
         let interface = &Interface::of(&shader.info, host, state, linkage)?;
         let context = Context { host, state, linkage, interface };
-        let unit = self.passes.before_emitting(&shader.program, &shader.info, context)?;
+        let job = Shrinking::on(self, &[shader]);
+        let unit = job.compiler.passes.before_emitting(&shader.program, &shader.info, context)?;
         Ok(unit.program().clone())
     }
 
@@ -153,8 +154,7 @@ impl Compiler {
         linkage: &Linkage,
         bindings: &mut dyn Bindings,
     ) -> Result<Module> {
-        let job = Shrinking { input: shader.program.code.insts.len(), compiler: self };
-        job.compiler.run_backend(shader, host, state, linkage, bindings)
+        Shrinking::on(self, &[shader]).compiler.run_backend(shader, host, state, linkage, bindings)
     }
 
     fn run_backend(
@@ -187,10 +187,18 @@ impl Compiler {
 }
 
 /// A compiler at work. However the job ends, it then gives back the memory that an outlier has taken.
-struct Shrinking<'a> {
-    compiler: &'a mut Compiler,
+pub(crate) struct Shrinking<'a> {
+    pub compiler: &'a mut Compiler,
     /// The size of the job's input, in instructions.
     input: usize,
+}
+
+impl<'a> Shrinking<'a> {
+    /// `compiler`, for a job on `shaders`.
+    #[inline]
+    pub fn on(compiler: &'a mut Compiler, shaders: &[&Shader]) -> Self {
+        Self { compiler, input: shaders.iter().map(|shader| shader.program.code.insts.len()).sum() }
+    }
 }
 
 impl Drop for Shrinking<'_> {

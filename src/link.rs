@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::bindings::Bindings;
-use crate::compiler::{Compiler, Module, Shader};
+use crate::compiler::{Compiler, Module, Shader, Shrinking};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::ir::{Attribute, AttributeMask, Layout, Stage};
@@ -64,8 +64,9 @@ impl Compiler {
         if [first, second].iter().any(|shader| shader.info().stage != Stage::Vertex) {
             return Err(Error::InvalidState("only vertex shaders can be merged"));
         }
-        self.passes.merge((first.program(), &first.info), (second.program(), &second.info))?;
-        self.run_passes(&mut &[][..], second.code_size())
+        let job = Shrinking::on(self, &[first, second]);
+        job.compiler.passes.merge((first.program(), &first.info), (second.program(), &second.info))?;
+        job.compiler.run_passes(&mut &[][..], second.code_size())
     }
 
     /// A geometry shader that hands on all that it is passed: the stage that [`link`](Self::link) adds.
@@ -140,7 +141,8 @@ impl Compiler {
         linkage: &Linkage,
     ) -> Result<AttributeMask> {
         let interface = &Interface::unmoved(shader.info().stage, state, linkage);
-        let mut unit = self.passes.unit(shader.program(), &shader.info);
+        let job = Shrinking::on(self, &[shader]);
+        let mut unit = job.compiler.passes.unit(shader.program(), &shader.info);
         unit.fit_varyings(Context { host, state, linkage, interface })?;
         Ok(unit.info().loads)
     }

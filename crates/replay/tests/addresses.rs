@@ -188,6 +188,15 @@ fn a_choice_of_pointers_is_searched_among_its_origins() {
 }
 
 #[test]
+fn a_choice_of_two_buffers_is_bound_to_both() {
+    let body =
+        "IADD R4.CC, R0, c[0x0][0x320]; IADD.X R5, RZ, c[0x0][0x324]; SEL R2, R8, R4, P0; SEL R3, R9, R5, P0";
+    let shader = translate(Stage::Compute, 2, &program(body));
+    assert_eq!(shader.info().global_memory, Usage::empty(), "{}", shader.program());
+    expect(body, (0, 0x320, 32), [100, 1, 102, 3]);
+}
+
+#[test]
 fn an_array_of_buffers_is_searched_from_its_first_descriptor_on() {
     let searched = |body: &str| {
         let mut places = bound(&translate(Stage::Compute, 0, &program(body)), &Host::DESKTOP).0;

@@ -164,6 +164,19 @@ fn constant_loads_take_their_slot_from_a_register() {
     expect_rows(&lanes, &expected);
 }
 
+#[test]
+fn an_array_of_constant_buffers_is_read_at_one_place() {
+    let rows = [0, 1, 3, 6].map(|index| [index, 0, 0, 0]);
+    let mut lanes = Lanes::new(
+        "SHL R3, R0, 0x10; LDC.IS R1, c[0xc][R3+0x4]; LDC.IS R2, c[0xc][R3+0x8]; MOV R3, RZ",
+        &rows,
+    );
+    for slot in 12..16 {
+        lanes.compute = lanes.compute.constants(slot, 0, &[0, 1, 2].map(|word| 100 * u32::from(slot) + word));
+    }
+    expect_rows(&lanes, &[[0, 1201, 1202, 0], [1, 1301, 1302, 0], [3, 1501, 1502, 0], [6, 0, 0, 0]]);
+}
+
 type Combine<T> = fn(T, T) -> T;
 
 #[test]

@@ -1,4 +1,4 @@
-//! Constant buffers, draw values, and storage, shared, local and global memory.
+//! Storage, shared, local and global memory.
 //!
 //! A piece of memory is declared once for each width at which it is accessed. Passes have already turned the
 //! widths that the host lacks into accesses of words.
@@ -6,34 +6,12 @@
 use spirv::{Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
 
 use super::module::Id;
+use super::views::View;
 use super::{Writer, bits, id};
 use crate::bindings::{Bound, Resource};
 use crate::host::Capabilities;
 use crate::info::Usage;
-use crate::ir::{Access, AtomicOp, ConstantAddress, Inst, Opcode, Space, Stage, Type, Value, Width};
-
-/// The bytes of a row of a constant buffer.
-const ROW: u32 = 16;
-
-/// A variable that shows some memory as an array of one type.
-#[derive(Clone, Copy, Default)]
-struct View {
-    variable: Id,
-    /// The type of a pointer to an element.
-    pointer: Id,
-    /// The constant 0 if the array is the member of a block, or else no id.
-    member: Id,
-}
-
-/// What the views of like blocks have in common.
-#[derive(Clone, Copy)]
-struct Shape {
-    class: StorageClass,
-    /// The types of pointers to the block and to an element.
-    block: Id,
-    element: Id,
-    member: Id,
-}
+use crate::ir::{Access, AtomicOp, Inst, Opcode, Space, Stage, Type, Value, Width};
 
 /// The views of one piece of memory, by the logarithm of their elements' size: from bytes to 64-bit words.
 type Views = [View; 4];
@@ -41,12 +19,6 @@ const WORDS: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Memory {
-    /// By slot. Its length spares a check of the index.
-    rows: [View; ConstantAddress::SLOTS.next_power_of_two()],
-    /// Each constant buffer as an array of words, once a single word of it has been indexed.
-    words: [View; ConstantAddress::SLOTS],
-    word_shape: Option<Shape>,
-    draw_values: View,
     storage: Vec<Views>,
     shared: Views,
     local: Views,
@@ -97,10 +69,6 @@ pub(super) fn atomic_op(operation: AtomicOp) -> Op {
 impl Writer<'_> {
     pub(super) fn declare_memory(&mut self) {
         let info = self.info;
-        self.declare_constant_buffers();
-        if info.draw_values != 0 {
-            self.declare_draw_values();
-        }
         self.declare_storage_buffers();
         if !info.shared_memory.is_empty() {
             self.declare_shared_memory();
@@ -113,84 +81,6 @@ impl Writer<'_> {
             self.module.require(Capability::PhysicalStorageBufferAddresses);
             widths(info.global_memory).for_each(|width| self.require_storage_width(width));
         }
-    }
-
-    fn block_view(
-        &mut self,
-        class: StorageClass,
-        element: Id,
-        stride: u32,
-        length: Option<u32>,
-        offset: u32,
-    ) -> View {
-        let shape = self.block_shape(class, element, stride, length, offset);
-        self.view_of(shape)
-    }
-
-    fn block_shape(
-        &mut self,
-        class: StorageClass,
-        element: Id,
-        stride: u32,
-        length: Option<u32>,
-        offset: u32,
-    ) -> Shape {
-        let block = self.module.block_type(element, stride, length, offset);
-        let (block, element) =
-            (self.module.new_pointer_type(class, block), self.module.new_pointer_type(class, element));
-        Shape { class, block, element, member: self.module.u32(0) }
-    }
-
-    #[inline]
-    fn view_of(&mut self, Shape { class, block, element, member }: Shape) -> View {
-        View { variable: self.module.variable_of(class, block), pointer: element, member }
-    }
-
-    /// An array of words without a layout.
-    fn plain_view(&mut self, class: StorageClass, bytes: u32) -> View {
-        let word = self.module.ty(Type::U32);
-        let array = self.module.array_type(word, bytes.div_ceil(4).max(1));
-        let variable = self.module.variable(class, array);
-        View { variable, pointer: self.module.pointer_type(class, word), member: 0 }
-    }
-
-    fn declare_constant_buffers(&mut self) {
-        // They come first in the table.
-        let slot_of = |bound: &Bound| match bound.resource {
-            Resource::ConstantBuffer(slot) => Some((usize::from(slot), bound.binding)),
-            _ => None,
-        };
-        let buffers = self.bindings.entries.iter().map_while(slot_of);
-        // One block type serves every slot.
-        let Some(bytes) = buffers.clone().map(|(slot, _)| self.info.constant_buffer_sizes[slot]).max() else {
-            return;
-        };
-        self.memory.word_shape = None;
-        let shape = self.constant_shape(4, bytes);
-        for (slot, binding) in buffers {
-            let rows = self.view_of(shape);
-            self.module.bind(rows.variable, binding);
-            (self.memory.rows[slot], self.memory.words[slot]) = (rows, View::default());
-        }
-    }
-
-    /// A constant buffer as an array of so many `words` at a time.
-    fn constant_shape(&mut self, words: u32, bytes: u32) -> Shape {
-        let element = self.module.ty(self.layout.stage.constant_type().vector(words as usize));
-        self.block_shape(StorageClass::Uniform, element, 4 * words, Some(bytes.div_ceil(4 * words)), 0)
-    }
-
-    fn declare_draw_values(&mut self) {
-        let words = u32::BITS - self.info.draw_values.leading_zeros();
-        self.memory.draw_values = if let Some(offset) = self.bindings.push_constant_offset {
-            let word = self.module.ty(Type::U32);
-            self.block_view(StorageClass::PushConstant, word, 4, Some(words), offset)
-        } else {
-            let row = self.module.ty(Type::U32.vector(4));
-            let view = self.block_view(StorageClass::Uniform, row, ROW, Some(words.div_ceil(4)), 0);
-            self.bind(view.variable, Resource::DrawValues);
-            view
-        };
     }
 
     fn element_type(&mut self, width: usize) -> Id {
@@ -271,83 +161,6 @@ impl Writer<'_> {
                 self.block_view(StorageClass::Workgroup, element, 1 << width, Some(length), 0);
             self.module.decorate(self.memory.shared[width].variable, Decoration::Aliased);
         }
-    }
-
-    #[inline(always)]
-    fn element_pointer(&mut self, view: View, index: Id) -> Id {
-        if view.member != 0 {
-            self.module.op(Op::AccessChain, view.pointer, [view.variable, view.member, index])
-        } else {
-            self.module.op(Op::AccessChain, view.pointer, [view.variable, index])
-        }
-    }
-
-    #[inline]
-    fn load_element(&mut self, result: Id, ty: Type, view: View, index: Id) {
-        let (pointer, ty) = (self.element_pointer(view, index), self.module.ty(ty));
-        self.module.define(result, Op::Load, ty, [pointer]);
-    }
-
-    /// Loads a word or row of a constant buffer, whose variable has the stage's type.
-    #[inline(always)]
-    fn load_constant(&mut self, result: Id, ty: Type, pointer: Id) {
-        let stored = self.layout.stage.constant_type().vector(ty.lanes());
-        let type_id = self.module.ty(ty);
-        if stored == ty {
-            return self.module.define(result, Op::Load, type_id, [pointer]);
-        }
-        let stored = self.module.ty(stored);
-        let loaded = self.module.op(Op::Load, stored, [pointer]);
-        self.module.define(result, Op::Bitcast, type_id, [loaded]);
-    }
-
-    #[inline]
-    pub(super) fn constant_row(&mut self, result: Id, inst: &Inst) {
-        let address: ConstantAddress = inst.immediate();
-        let row = self.module.u32(u32::from(address.offset) / ROW);
-        let pointer =
-            self.element_pointer(self.memory.rows[usize::from(address.slot) % self.memory.rows.len()], row);
-        self.load_constant(result, inst.ty, pointer);
-    }
-
-    pub(super) fn load_constant_indexed(&mut self, result: Id, inst: &Inst) {
-        let (slot, offset) = (inst.imm as usize % ConstantAddress::SLOTS, id(inst.args[0]));
-        let (rows, scalar) = (self.memory.rows[slot], self.layout.stage.constant_type());
-        let pointer = if inst.ty.lanes() > 1 {
-            let row = self.with_constant(Op::ShiftRightLogical, offset, 4);
-            self.element_pointer(rows, row)
-        } else if self.host.has(Capabilities::ALIASED_DESCRIPTORS | Capabilities::STANDARD_UNIFORM_LAYOUT) {
-            // Drivers merge neighbouring loads from an array of words, but not from computed components of rows.
-            if self.memory.words[slot].variable == 0 {
-                let shape = self
-                    .memory
-                    .word_shape
-                    .unwrap_or_else(|| self.constant_shape(1, ConstantAddress::BUFFER_SIZE));
-                self.memory.word_shape = Some(shape);
-                self.memory.words[slot] = self.view_of(shape);
-                self.bind(self.memory.words[slot].variable, Resource::ConstantBuffer(slot as u8));
-            }
-            let word = self.with_constant(Op::ShiftRightLogical, offset, 2);
-            self.element_pointer(self.memory.words[slot], word)
-        } else {
-            let [row, word] = [4, 2].map(|count| self.with_constant(Op::ShiftRightLogical, offset, count));
-            let component = self.with_constant(Op::BitwiseAnd, word, 3);
-            let (scalar, member) = (self.module.ty(scalar), self.module.u32(0));
-            let pointer_type = self.module.pointer_type(StorageClass::Uniform, scalar);
-            self.module.op(Op::AccessChain, pointer_type, [rows.variable, member, row, component])
-        };
-        self.load_constant(result, inst.ty, pointer);
-    }
-
-    pub(super) fn draw_value(&mut self, result: Id, word: u32) {
-        let (view, word) = (self.memory.draw_values, word % u32::BITS);
-        if self.bindings.push_constant_offset.is_some() {
-            let index = self.module.u32(word);
-            return self.load_element(result, Type::U32, view, index);
-        }
-        let (row, index) = (self.module.fresh(), self.module.u32(word / 4));
-        self.load_element(row, Type::U32.vector(4), view, index);
-        self.extract(result, Type::U32, row, word % 4);
     }
 
     /// Where `lanes` elements at `address` lie. In local and shared memory, they end within their size.

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod control;
+mod descriptors;
 mod feedback;
 mod indexed;
 mod inputs;
@@ -17,6 +18,8 @@ mod patches;
 mod section;
 mod simple;
 mod textures;
+mod uniforms;
+mod views;
 
 use spirv::{FunctionControl, Op};
 
@@ -41,14 +44,15 @@ pub(crate) struct Emitter {
     inputs: inputs::Inputs,
     outputs: outputs::Outputs,
     patches: patches::Patches,
+    uniforms: uniforms::Uniforms,
     memory: memory::Memory,
-    textures: textures::Textures,
+    textures: descriptors::Textures,
 }
 
 impl Emitter {
     /// The module for `job`, in SPIR-V 1.`minor`.
     pub(crate) fn emit(&mut self, job: &Job, minor: u8) -> Result<Vec<u32>> {
-        let Self { module, flow, inputs, outputs, patches, memory, textures } = self;
+        let Self { module, flow, inputs, outputs, patches, uniforms, memory, textures } = self;
         if !(3..=6).contains(&minor) {
             return Err(Error::InvalidState("a SPIR-V version outside 1.3 to 1.6"));
         }
@@ -72,6 +76,7 @@ impl Emitter {
             inputs,
             outputs,
             patches,
+            uniforms,
             memory,
             textures,
         };
@@ -114,8 +119,9 @@ struct Writer<'a> {
     inputs: &'a mut inputs::Inputs,
     outputs: &'a mut outputs::Outputs,
     patches: &'a mut patches::Patches,
+    uniforms: &'a mut uniforms::Uniforms,
     memory: &'a mut memory::Memory,
-    textures: &'a mut textures::Textures,
+    textures: &'a mut descriptors::Textures,
 }
 
 impl Writer<'_> {
@@ -163,6 +169,7 @@ impl Writer<'_> {
         let mut locations = self.declare_outputs();
         self.declare_patches(&mut locations);
         self.declare_feedback(&mut locations);
+        self.declare_uniforms();
         self.declare_memory();
         self.declare_textures();
     }

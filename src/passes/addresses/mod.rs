@@ -1,8 +1,8 @@
 //! Turns guest addresses into offsets in storage buffers.
 //!
 //! An address that comes from one descriptor is bound to it: as it is built where that is evident, and else here.
-//! Any other stays global: a host with
-//! device addresses follows it as it is, and for the rest it is [searched for](Search) among the known descriptors.
+//! Any other stays global: a host with device addresses follows it as it is, and for the rest it is [searched
+//! for](Search) among the known descriptors.
 
 mod guards;
 mod search;

@@ -1,7 +1,8 @@
 //! Finds the descriptors that global addresses come from.
 //!
-//! The trace follows the [telling word](Builder::telling_word) of an address backward into a graph of *sums*, where one term is the pointer, and *choices*,
-//! where each arm may be. Then it pushes the constant words at the leaves forward to the addresses.
+//! The trace follows the [telling word](Builder::telling_word) of an address backward into a graph of *sums*, where
+//! one term is the pointer, and *choices*, where each arm may be. Then it pushes the constant words at the leaves
+//! forward to the addresses.
 
 use std::ops::Range;
 

@@ -38,7 +38,12 @@ fn products_become_one_multiplication() {
     fn high([a, b, c, ..]: Row, signed: bool) -> u32 {
         (((extend(a, signed) * extend(b, signed)) >> 32) as u32).wrapping_add(c)
     }
-    let sequences: [(String, Opcode, Unary<Row, u32>); 4] = [
+    let sequences: [(String, Opcode, Unary<Row, u32>); 5] = [
+        (
+            low_product("R6", ["R0", "R1", "R2"]).replace("R20, R0, R1", "R20, R1, R0"),
+            Opcode::IMul,
+            |[a, b, c, ..]| a.wrapping_mul(b).wrapping_add(c),
+        ),
         (low_product("R6", ["R0", "R1", "R2"]), Opcode::IMul, |[a, b, c, ..]| {
             a.wrapping_mul(b).wrapping_add(c)
         }),

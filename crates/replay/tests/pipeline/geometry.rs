@@ -117,6 +117,20 @@ fn an_evaluation_shader_picks_the_layer_without_the_hosts_support() {
 }
 
 #[test]
+fn each_emitted_point_without_a_size_is_one_pixel() {
+    let emit = |vertex| copy("position", vertex, "position") + "emit_vertex [0]; end_primitive [0];";
+    let geometry = shader(
+        "geometry",
+        &format!("output_vertices 2; output_topology points; {} {}", emit("0"), emit("1")),
+    );
+    let ends = [[-0.75, -0.75, 0.0, 1.0], [0.25, 0.75, 0.0, 1.0]];
+    let scene = Scene::new([geometry, white()]).vertices(Topology::Lines, &ends);
+    for host in hosts() {
+        assert_eq!(coverage(&scene.run(&host)), ["#...", "....", "....", "..#."]);
+    }
+}
+
+#[test]
 fn each_emitted_vertex_gets_the_state() {
     let emit = |vertex| {
         copy("position", vertex, "position")

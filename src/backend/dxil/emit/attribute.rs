@@ -23,13 +23,7 @@ fn mark_used(signature: &mut Signature, place: Place) -> Type {
 /// What an attribute that nothing wrote holds: vectors are (0, 0, 0, 1).
 fn default_value(word: u8) -> f32 {
     match Attribute::from_word(word) {
-        Some(
-            Attribute::Position(3)
-            | Attribute::Generic(_, 3)
-            | Attribute::Color(_, 3)
-            | Attribute::TexCoord(_, 3),
-        ) => 1.0,
-        Some(Attribute::PointSize) => 1.0,
+        Some(attribute) if attribute.defaults_to_one() => 1.0,
         // A point covers one pixel, whose centre is the point's.
         Some(Attribute::PointCoord(_)) => 0.5,
         _ => 0.0,

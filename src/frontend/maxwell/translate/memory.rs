@@ -181,7 +181,12 @@ impl Translator<'_> {
         wide: bool,
         access: &dyn Fn(&mut Self, Place) -> Result<()>,
     ) -> Result<()> {
-        let Some((condition, [first, second])) = self.ir.evident_choice(words) else {
+        // A choice that a guard has settled is no choice, and the trace sees through it.
+        let choice = self
+            .ir
+            .evident_choice(words)
+            .filter(|&(condition, _)| self.ir.known_condition(condition).is_none());
+        let Some((condition, [first, second])) = choice else {
             let address = Address::Traced(displace_words(self.ir, words, offset, wide));
             let place = self.global(address);
             return access(self, place);
