@@ -43,6 +43,11 @@ impl Value {
         self.0 & CONSTANT != 0
     }
 
+    /// Whether both have the same type, and are constants or are not.
+    pub(crate) const fn is_like(self, other: Self) -> bool {
+        (self.0 ^ other.0) & (TYPE_MASK | CONSTANT) == 0
+    }
+
     /// `None` for [`Value::NONE`].
     pub const fn present(self) -> Option<Self> {
         if self.0 == 0 { None } else { Some(self) }

@@ -100,6 +100,12 @@ impl Opcode {
         Self::Select as u8 <= self as u8 && self as u8 <= Self::PackHalf as u8
     }
 
+    /// Whether it loads or interpolates the input attribute that its immediate names.
+    pub(crate) const fn reads_input(self) -> bool {
+        use Opcode::*;
+        matches!(self, LoadAttribute | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset)
+    }
+
     /// Whether it is a marker after which an arm, a block's or loop's body, or a latch begins.
     pub const fn begins_part(self) -> bool {
         matches!(self, Self::If | Self::Else | Self::Block | Self::Loop | Self::Latch)

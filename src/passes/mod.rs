@@ -28,7 +28,7 @@ use self::addresses::Addresses;
 use self::collect_info::collect_shader_info;
 use self::dead_code::DeadCode;
 pub use self::pipeline::{Interface, needs_geometry_to_route};
-use self::rewrite::{Old, Rewrite, Rewriter};
+use self::rewrite::{Old, Only, Rewrite, Rewriter};
 use crate::error::Result;
 use crate::guest::GuestState;
 use crate::host::{Capabilities, Host};

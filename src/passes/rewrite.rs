@@ -1,6 +1,7 @@
 //! Copies a finished program through the builder, so that a pass can replace instructions on the way.
 //!
-//! The builder folds and numbers the copy again. Phis become variables, so a pass may add control flow of its own.
+//! The builder folds and numbers what the pass may change. Phis become variables, so a pass may add control flow of
+//! its own.
 
 use std::ops::Range;
 
@@ -57,6 +58,11 @@ pub trait Rewrite {
     /// Builds what follows each loop.
     fn after_loop(&mut self, _ir: &mut Builder) {}
 
+    /// Whether the pass has to see instructions of this kind. Copying the others takes a fraction of the time.
+    fn may_change(&self, _opcode: Opcode) -> bool {
+        true
+    }
+
     /// Builds what replaces `old`, and returns its value. It sees `Return`, but no phi or other marker.
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value>;
 }
@@ -64,6 +70,19 @@ pub trait Rewrite {
 impl<F: FnMut(&mut Builder, Old) -> Result<Value>> Rewrite for F {
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         self(ir, old)
+    }
+}
+
+/// A pass that is one function, and changes only these opcodes.
+pub struct Only<const N: usize, F>(pub [Opcode; N], pub F);
+
+impl<const N: usize, F: FnMut(&mut Builder, Old) -> Result<Value>> Rewrite for Only<N, F> {
+    fn may_change(&self, opcode: Opcode) -> bool {
+        self.0.contains(&opcode)
+    }
+
+    fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
+        self.1(ir, old)
     }
 }
 
@@ -137,13 +156,23 @@ impl Rewriter {
     pub fn copy_range(
         &mut self,
         code: &Code,
-        range: Range<usize>,
+        mut range: Range<usize>,
         ir: &mut Builder,
         pass: &mut impl Rewrite,
     ) -> Result<()> {
         let mut opened = self.ends.partition_point(|&(opening, _)| opening < range.start);
         let mut operands = SmallVec::<[Value; 9]>::new();
-        for (index, inst) in range.clone().zip(&code.insts()[range]) {
+        loop {
+            let (old, is_excepted) = (&code.insts()[..range.end], |opcode| pass.may_change(opcode));
+            let count = match old.get(range.start) {
+                Some(first) if !is_excepted(first.opcode) => {
+                    ir.copy_unchanged(old, range.start, &mut self.copies, is_excepted)
+                }
+                _ => 0,
+            };
+            self.reachable |= count > 0;
+            let Some(index) = range.nth(count) else { break };
+            let inst = &code.insts()[index];
             let value = Value::new(index, inst.ty);
             if (inst.opcode as u8) < Opcode::Return as u8 {
                 self.structure(code, value.index(), &mut opened, ir, pass);

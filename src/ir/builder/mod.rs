@@ -198,6 +198,43 @@ impl Builder {
         }
     }
 
+    /// Appends instructions of a finished program as they are, from `start` up to the first that `is_excepted` or that
+    /// needs the builder, and counts them. `copies` has the new value of each old one.
+    ///
+    /// They are folded already, so only an operand that has become a constant calls for that again.
+    #[inline(never)]
+    pub(crate) fn copy_unchanged(
+        &mut self,
+        old: &[Inst],
+        start: usize,
+        copies: &mut [Value],
+        is_excepted: impl Fn(Opcode) -> bool,
+    ) -> usize {
+        // With the list in a local and no call to grow it, the loop stays in registers.
+        let (mut insts, copies) = (std::mem::take(&mut self.code.insts), &mut copies[..old.len()]);
+        let before = insts.len();
+        for index in start..old.len() {
+            let inst = &old[index];
+            if inst.opcode as u8 <= Opcode::Return as u8 || is_excepted(inst.opcode) || inst.is_pooled() {
+                break;
+            }
+            let args = inst.args.map(|operand| copies[operand.index()]);
+            let are_alike =
+                (0..args.len()).fold(true, |all, position| all & inst.args[position].is_like(args[position]));
+            if !are_alike || insts.len() == insts.capacity() {
+                break;
+            }
+            let (position, ty) = (insts.len(), inst.ty);
+            insts.push(*inst);
+            (insts[position].args, copies[index]) = (args, Value::new(position, ty));
+        }
+        let count = insts.len() - before;
+        self.code.insts = insts;
+        // Their effects are not looked at, so none may be speculated.
+        self.guarded += count as u32;
+        count
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn build<const N: usize>(
         &mut self,

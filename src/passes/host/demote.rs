@@ -5,7 +5,7 @@
 use crate::error::Result;
 use crate::host::{Capabilities, Host, Quirks};
 use crate::info::Info;
-use crate::ir::{Access, Builder, Opcode, Space, Type, Value, Variable, expr};
+use crate::ir::{Access, Builder, Effect, Opcode, Space, Type, Value, Variable, expr};
 use crate::passes::vectors::VectorVariable;
 use crate::passes::{Old, Rewrite};
 
@@ -52,6 +52,10 @@ impl Rewrite for Defer {
             *is_demoted = ir.variable(Type::BOOL);
         }
         Ok(())
+    }
+
+    fn may_change(&self, opcode: Opcode) -> bool {
+        opcode == Opcode::IsHelper || opcode.effect() == Effect::Write
     }
 
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {

@@ -15,7 +15,7 @@ mod textures;
 
 pub use self::barriers::Divergence;
 use super::vectors::map_components;
-use super::{Context, Old, Unit};
+use super::{Context, Old, Only, Unit};
 use crate::error::Result;
 use crate::host::{Approximations, Capabilities, Host, Quirks};
 use crate::info::Features;
@@ -29,13 +29,15 @@ pub fn fit(unit: &mut Unit, context: Context) -> Result<()> {
     }
     requirements::check(unit.program(), unit.info(), context)?;
     if stages::is_needed(unit.info(), host) {
-        unit.rewrite(|ir: &mut Builder, old: Old| stages::lower(ir, old, host))?;
+        unit.rewrite(Only(stages::OPCODES, |ir: &mut Builder, old: Old| stages::lower(ir, old, host)))?;
     }
     if textures::is_needed(unit.info(), host) {
-        unit.rewrite(|ir: &mut Builder, old: Old| textures::lower(ir, old, host))?;
+        unit.rewrite(Only(textures::OPCODES, |ir: &mut Builder, old: Old| textures::lower(ir, old, host)))?;
     }
     if host.quirks.contains(Quirks::UNCHECKED_CONSTANT_READS) && unit.info().indexed_constant_buffers != 0 {
-        unit.rewrite(|ir: &mut Builder, old: Old| Ok(check_constant_read(ir, old)))?;
+        unit.rewrite(Only([Opcode::LoadConstantIndexed], |ir: &mut Builder, old: Old| {
+            Ok(check_constant_read(ir, old))
+        }))?;
     }
     if let Some(pass) = atomics64::Split::if_needed(unit.program(), unit.info(), host)? {
         unit.rewrite(pass)?;

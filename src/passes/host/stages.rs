@@ -6,6 +6,8 @@ use crate::info::Info;
 use crate::ir::{Attribute, Builder, Opcode, Value, expr};
 use crate::passes::Old;
 
+pub const OPCODES: [Opcode; 3] = [Opcode::StoreAttribute, Opcode::EmitVertex, Opcode::EndPrimitive];
+
 pub fn is_needed(info: &Info, host: &Host) -> bool {
     !host.has(Capabilities::VIEWPORT_MASK) && info.stores.contains(Attribute::ViewportMask)
         || !host.has(Capabilities::GEOMETRY_STREAMS) && info.streams > 1

@@ -38,6 +38,10 @@ impl Widen {
 }
 
 impl Rewrite for Widen {
+    fn may_change(&self, opcode: Opcode) -> bool {
+        matches!(opcode, Opcode::Load | Opcode::Store)
+    }
+
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         let access: Access = old.inst.immediate();
         let (usage, bytes) = match (old.inst.opcode, access.width) {

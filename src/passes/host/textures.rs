@@ -12,6 +12,8 @@ use crate::passes::vectors::{map_first_components, truncated};
 /// In texels. The guest rounds coordinates to 1/256 texel, so half of that decides which texels it gathers.
 const GATHER_BIAS: f32 = 1.0 / 512.0;
 
+pub const OPCODES: [Opcode; 2] = [Opcode::Sample, Opcode::Gather];
+
 pub fn is_needed(info: &Info, host: &Host) -> bool {
     info.bounds_lod && !host.has(Capabilities::MIN_LOD)
         || host.quirks.contains(Quirks::GATHER_BIAS) && info.uses(Opcode::Gather)

@@ -52,6 +52,11 @@ impl<'a> DrawParameters<'a> {
 }
 
 impl Rewrite for DrawParameters<'_> {
+    fn may_change(&self, opcode: Opcode) -> bool {
+        matches!(opcode, Opcode::SystemValue | Opcode::LoadAttribute)
+            || opcode == Opcode::LoadConstant && !self.words.is_empty()
+    }
+
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         let parameter = match old.inst.opcode {
             Opcode::LoadConstant => {

@@ -48,6 +48,10 @@ impl Rewrite for FragmentTests {
         Ok(())
     }
 
+    fn may_change(&self, opcode: Opcode) -> bool {
+        opcode == Opcode::StoreColor
+    }
+
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         match old.inst.opcode {
             Opcode::StoreColor if old.inst.imm / 4 >= self.targets => return Ok(Value::NONE),

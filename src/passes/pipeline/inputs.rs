@@ -73,14 +73,13 @@ impl<'a> Inputs<'a> {
 }
 
 impl Rewrite for Inputs<'_> {
+    fn may_change(&self, opcode: Opcode) -> bool {
+        opcode.reads_input()
+    }
+
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
-        use Opcode::*;
         let value = old.copy(ir);
-        let is_load = matches!(
-            old.inst.opcode,
-            LoadAttribute | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset
-        );
-        if !is_load || !self.converted.contains(old.inst.immediate()) {
+        if !old.inst.opcode.reads_input() || !self.converted.contains(old.inst.immediate()) {
             return Ok(value);
         }
         let converted = self.convert(ir, old.inst.immediate(), value);

@@ -182,6 +182,11 @@ impl Rewrite for Rasterizer<'_> {
         Ok(())
     }
 
+    fn may_change(&self, opcode: Opcode) -> bool {
+        use Opcode::*;
+        matches!(opcode, StoreAttribute | LoadOutput | EmitVertex | EndPrimitive)
+    }
+
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         match old.inst.opcode {
             Opcode::EmitVertex if self.draws_squares => self.emit_square(ir),

@@ -47,6 +47,12 @@ impl ScaleTexels {
 }
 
 impl Rewrite for ScaleTexels {
+    fn may_change(&self, opcode: Opcode) -> bool {
+        use Opcode::*;
+        // A size becomes a new vector, whose components fold.
+        matches!(opcode, Fetch | TextureSize | ImageLoad | ImageStore | ImageSize | Extract)
+    }
+
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         let Some(factor) = self.factor(ir, old) else { return Ok(old.copy(ir)) };
         let mut operands = SmallVec::<[Value; 9]>::from_slice(old.operands);

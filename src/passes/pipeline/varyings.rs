@@ -72,12 +72,17 @@ impl Rewrite for FitVaryings<'_> {
         Ok(())
     }
 
+    fn may_change(&self, opcode: Opcode) -> bool {
+        use Opcode::*;
+        opcode.reads_input() || matches!(opcode, StoreAttribute | LoadOutput | LoadPatch | StorePatch)
+    }
+
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         use Opcode::*;
         let Interface { inputs, outputs, .. } = self.interface;
         let opcode = old.inst.opcode;
         let host = match opcode {
-            LoadAttribute | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+            _ if opcode.reads_input() => {
                 if self.unsupplied.contains(old.inst.immediate()) {
                     let value = unwritten(ir, old.inst.immediate());
                     return Ok(ir.bitcast(old.inst.ty, value));
