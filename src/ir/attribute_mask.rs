@@ -189,16 +189,15 @@ impl AttributeMask {
     /// One bit for each group of four words that has an attribute in the set.
     #[inline]
     pub(crate) fn vectors(&self) -> u64 {
-        // A word holds eight vectors. Each step packs their bits twice as close.
-        let mut vectors = [0; 8];
-        for (vectors, word) in vectors.iter_mut().zip(self.0.data) {
-            let halves = word | word >> 2;
-            let used = (halves | halves >> 1) & 0x1111_1111;
-            let pairs = (used | used >> 3) & 0x0303_0303;
-            let fours = pairs | pairs >> 6;
-            *vectors = (fours & 0xf | fours >> 12 & 0xf0) as u8;
-        }
-        u64::from_le_bytes(vectors)
+        // Two words hold sixteen vectors. Each step packs their bits twice as close.
+        self.0.data.as_chunks().0.iter().rev().fold(0, |vectors, &[low, high]| {
+            let words = u64::from(low) | u64::from(high) << 32;
+            let halves = words | words >> 2;
+            let used = (halves | halves >> 1) & 0x1111_1111_1111_1111;
+            let pairs = (used | used >> 3) & 0x0303_0303_0303_0303;
+            let fours = (pairs | pairs >> 6) & 0x000f_000f_000f_000f;
+            vectors << 16 | fours.wrapping_mul(0x0001_0010_0100_1000) >> 48
+        })
     }
 
     /// One bit for each generic vector with a component in the set.

@@ -126,13 +126,16 @@ impl Program<'_, '_> {
         let mut run = None;
         for start in (start..end).step_by(CHECK_INTERVAL as usize) {
             for (address, word) in self.code.instructions(start..end.min(start + CHECK_INTERVAL)) {
+                self.translator.address = address;
                 if !is_unguarded(word) || run.is_some() {
+                    if run.is_none() && self.translator.guarded_move(word) {
+                        continue;
+                    }
                     run = self.guard(run, word);
                     if !self.translator.ir.is_reachable() {
                         continue;
                     }
                 }
-                self.translator.address = address;
                 let Ok(instruction) = decode(word) else {
                     return Err(Error::InvalidInstruction { address, word });
                 };

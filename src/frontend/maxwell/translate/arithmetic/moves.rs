@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Translator;
 use super::flags::Flags;
-use crate::frontend::maxwell::isa::{Mov, P2r, Pred, R2p, Sel};
+use crate::frontend::maxwell::isa::{Instruction, Mov, P2r, Pred, R2p, Sel, decode, guard};
 use crate::ir::{SystemValue, Value, expr};
 
 const ALL_LANES: u8 = 0xf;
@@ -17,6 +17,18 @@ impl Translator<'_> {
             value = self.in_quad_lanes(i, value);
         }
         self.set_reg(i.dest(), value);
+    }
+
+    /// Makes a select of `word` if it is a move, as most guarded instructions are. An `if` costs five times as much.
+    #[inline(never)]
+    pub(in crate::frontend::maxwell) fn guarded_move(&mut self, word: u64) -> bool {
+        let Ok(Instruction::Mov(i)) = decode(word) else { return false };
+        let (condition, old) = (self.pred(guard(word)), self.reg(i.dest()));
+        self.mov(i);
+        let new = self.reg(i.dest());
+        let chosen = self.ir.select(condition, new, old);
+        self.set_reg(i.dest(), chosen);
+        true
     }
 
     /// `value` in the lanes of the quad that take part, and the old value in the others.
