@@ -252,6 +252,20 @@ fn a_warm_compiler_allocates_only_its_results() {
     assert!(wasteful.is_empty(), "{wasteful:#?}");
 }
 
+#[test]
+fn a_rewrite_does_not_depend_on_the_memory_that_a_compiler_has() {
+    let mut state = reglaze::PipelineState::default();
+    (state.dither_alpha_to_coverage, state.viewport_transform_off) = (true, true);
+    let mut warm = Compiler::new();
+    for fixture in FIXTURES.iter() {
+        let shader = fixture.guest.translate(&mut warm).unwrap();
+        let lower = |compiler: &mut Compiler| {
+            compiler.lower(&shader, &Host::DESKTOP, &state, &reglaze::Linkage::default()).unwrap()
+        };
+        assert!(lower(&mut warm) == lower(&mut Compiler::new()), "{}", fixture.name);
+    }
+}
+
 /// The number of allocations that `value` owns.
 fn blocks_of<T>(value: T) -> u64 {
     measure(|| drop(value)).count_current.unsigned_abs()

@@ -162,8 +162,11 @@ impl Rewriter {
     ) -> Result<()> {
         let mut opened = self.ends.partition_point(|&(opening, _)| opening < range.start);
         let mut operands = SmallVec::<[Value; 9]>::new();
+        // Once the pass has built a vector from its components, there is no need to extract them.
+        let mut folds_extracts = false;
         loop {
-            let (old, is_excepted) = (&code.insts()[..range.end], |opcode| pass.may_change(opcode));
+            let old = &code.insts()[..range.end];
+            let is_excepted = |opcode| pass.may_change(opcode) || folds_extracts && opcode == Opcode::Extract;
             let count = match old.get(range.start) {
                 Some(first) if !is_excepted(first.opcode) => {
                     ir.copy_unchanged(old, range.start, &mut self.copies, is_excepted)
@@ -182,7 +185,9 @@ impl Rewriter {
             self.reachable = inst.opcode != Opcode::Return;
             operands.clear();
             operands.extend(code.operands(inst).iter().map(|operand| self.copies[operand.index()]));
-            self.copies[value.index()] = pass.instruction(ir, Old { value, inst, operands: &operands })?;
+            let new = pass.instruction(ir, Old { value, inst, operands: &operands })?;
+            self.copies[index] = new;
+            folds_extracts |= inst.opcode != Opcode::Construct && ir.def(new).opcode == Opcode::Construct;
         }
         Ok(ir.status()?)
     }

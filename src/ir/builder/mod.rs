@@ -213,6 +213,7 @@ impl Builder {
         // With the list in a local and no call to grow it, the loop stays in registers.
         let (mut insts, copies) = (std::mem::take(&mut self.code.insts), &mut copies[..old.len()]);
         let before = insts.len();
+        insts.reserve(old.len() - start);
         for index in start..old.len() {
             let inst = &old[index];
             if inst.opcode as u8 <= Opcode::Return as u8 || is_excepted(inst.opcode) || inst.is_pooled() {

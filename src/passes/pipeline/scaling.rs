@@ -49,8 +49,7 @@ impl ScaleTexels {
 impl Rewrite for ScaleTexels {
     fn may_change(&self, opcode: Opcode) -> bool {
         use Opcode::*;
-        // A size becomes a new vector, whose components fold.
-        matches!(opcode, Fetch | TextureSize | ImageLoad | ImageStore | ImageSize | Extract)
+        matches!(opcode, Fetch | TextureSize | ImageLoad | ImageStore | ImageSize)
     }
 
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
