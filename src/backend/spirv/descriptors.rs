@@ -98,9 +98,9 @@ impl Writer<'_> {
         use {Capability::*, TextureType as T};
         let (dim, for_texture, for_image) = match ty {
             T::D1 | T::D1Array => (Dim::Dim1D, Sampled1D, Image1D),
-            T::D2 | T::D2Array | T::D2Rect => (Dim::Dim2D, Shader, Shader),
-            T::D2Multisample => (Dim::Dim2D, Shader, StorageImageMultisample),
-            T::D2MultisampleArray => (Dim::Dim2D, Shader, ImageMSArray),
+            T::D2 | T::D2Array | T::D2Rect | T::D2Multisample | T::D2MultisampleArray => {
+                (Dim::Dim2D, Shader, Shader)
+            }
             T::D3 => (Dim::Dim3D, Shader, Shader),
             T::Cube => (Dim::DimCube, Shader, Shader),
             T::CubeArray => (Dim::DimCube, SampledCubeArray, ImageCubeArray),
@@ -112,9 +112,6 @@ impl Writer<'_> {
         let key = shape.iter().fold(format, |key, field| key << 4 | field);
         self.module.intern([Op::TypeImage as u32, scalar, key], |module, image| {
             module.require(if sampled == 1 { for_texture } else { for_image });
-            if sampled == 2 && ty.is_multisample() {
-                module.require(StorageImageMultisample);
-            }
             let [dim, depth, arrayed, multisample, sampled] = shape;
             module.globals.push_list(
                 Op::TypeImage,

@@ -6,8 +6,7 @@ use spirv::{Capability, GlslStd450Op as Glsl, ImageOperands, Op, Scope, StorageC
 use super::module::Id;
 use super::{Writer, id};
 use crate::ir::{
-    ComponentType, Image, ImageFormat, ImageUse, Inst, Stage, TextureOperands, TextureType, TextureUse, Type,
-    Value,
+    ComponentType, ImageFormat, ImageUse, Inst, Stage, TextureOperands, TextureType, TextureUse, Type, Value,
 };
 
 /// The optional operands of an image instruction, which must be added in the order of their bits.
@@ -202,32 +201,22 @@ impl Writer<'_> {
         self.module.define(result, Op::ImageQueryLod, ty, [image, id(inst.args[1])]);
     }
 
-    /// The image that `inst` accesses, its descriptor, and the operands that a load or store of it needs.
-    fn load_image(&mut self, inst: &Inst) -> (Image, Id, Extras) {
-        let (image, loaded) = self.load_image_descriptor(inst);
-        let mut extras = Extras::default();
-        if image.ty.is_multisample() {
-            extras.add(ImageOperands::SAMPLE, self.module.u32(0));
-        }
-        (image, loaded, extras)
-    }
-
     pub(super) fn image_load(&mut self, result: Id, inst: &Inst) {
-        let (image, loaded, extras) = self.load_image(inst);
+        let (image, loaded) = self.load_image_descriptor(inst);
         self.write_texel(
             Op::ImageRead,
             result,
             inst.ty,
             image.component,
             &[loaded, id(inst.args[1])],
-            &extras,
+            &Extras::default(),
         );
     }
 
     pub(super) fn image_store(&mut self, inst: &Inst) {
-        let ((image, loaded, extras), [_, coords, texel]) = (self.load_image(inst), inst.args);
+        let ((image, loaded), [_, coords, texel]) = (self.load_image_descriptor(inst), inst.args);
         let texel = self.as_components(texel, image.component);
-        self.module.body.push_list(Op::ImageWrite, [loaded, id(coords), texel], extras.words());
+        self.module.body.push(Op::ImageWrite, [loaded, id(coords), texel]);
     }
 
     /// `value` with the type that an image of `component` has.
@@ -270,7 +259,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn image_size(&mut self, result: Id, inst: &Inst) {
-        let ((_, loaded, _), ty) = (self.load_image(inst), self.module.ty(inst.ty));
+        let ((_, loaded), ty) = (self.load_image_descriptor(inst), self.module.ty(inst.ty));
         self.module.define(result, Op::ImageQuerySize, ty, [loaded]);
     }
 }
