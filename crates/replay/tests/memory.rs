@@ -302,6 +302,19 @@ fn hints_do_nothing_and_sparse_accesses_find_their_page() {
 }
 
 #[test]
+fn a_move_that_never_runs_may_name_any_slot() {
+    let translate = |guard| {
+        let code = reglaze::frontend::maxwell::isa::assemble(&format!("{guard} MOV R0, c[0x12][0x0]; EXIT"));
+        Compiler::new().translate(Stage::Compute, &mut &code.unwrap()[..]).map(drop)
+    };
+    assert_eq!(translate("@!PT"), Ok(()));
+    assert_eq!(
+        translate(""),
+        Err(Error::Unsupported { address: 0x8, what: "a constant buffer slot above 17" })
+    );
+}
+
+#[test]
 fn what_no_host_can_do_is_refused_at_its_address() {
     let refused = [
         ("BAR.SYNC 0x1, R0", "a barrier for a part of the group"),

@@ -23,7 +23,12 @@ impl Translator<'_> {
     #[inline(never)]
     pub(in crate::frontend::maxwell) fn guarded_move(&mut self, word: u64) -> bool {
         let Ok(Instruction::Mov(i)) = decode(word) else { return false };
-        let (condition, old) = (self.pred(guard(word)), self.reg(i.dest()));
+        let condition = self.pred(guard(word));
+        // An `if` on a constant leaves out what never runs, and so what it would be refused for.
+        if condition.is_constant() {
+            return false;
+        }
+        let old = self.reg(i.dest());
         self.mov(i);
         let new = self.reg(i.dest());
         let chosen = self.ir.select(condition, new, old);
