@@ -170,7 +170,7 @@ fn needs_squares(shaders: &[&Shader], last: usize, host: &Host, state: &Pipeline
         passed_through(shader).contains(Attribute::PointSize) && last > 0 && stores_size(shaders[last - 1]);
     let is_sized = state.sizes_points(stores_size(shader) || copies_size);
     // Transform feedback and other streams would get the squares too.
-    if !state.transform_feedback.is_empty() || shader.info().streams > 1 {
+    if state.may_record(shader.info().streams) {
         return match fragment {
             Some(_) if is_sized => {
                 Err(Error::HostLacks("a size for points that are recorded as well as drawn"))

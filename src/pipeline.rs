@@ -226,6 +226,11 @@ impl PipelineState {
         Ok(())
     }
 
+    /// Whether anything but the rasterizer may get the vertices of a stage that emits to these `streams`.
+    pub(crate) fn may_record(&self, streams: u8) -> bool {
+        !self.transform_feedback.is_empty() || streams > 1
+    }
+
     /// Whether points may have a size other than 1, after a stage that does or doesn't store one.
     pub(crate) fn sizes_points(&self, stores_size: bool) -> bool {
         self.point_size.map_or(stores_size, |size| size != 1.0)

@@ -223,7 +223,7 @@ impl AttributeMask {
 impl std::ops::BitOr for AttributeMask {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
-        self.combine(other, |a, b| a | b)
+        self.union(other)
     }
 }
 

@@ -94,6 +94,12 @@ impl Opcode {
         Self::EFFECTS[self as usize]
     }
 
+    /// Whether it is a constant, a phi, a marker or a placeholder. The table lists those first.
+    #[inline(always)]
+    pub(crate) const fn is_structure(self) -> bool {
+        (self as u8) < Self::Return as u8
+    }
+
     /// Whether it computes a value from its operands alone. The table lists those together.
     #[inline(always)]
     pub(crate) const fn is_arithmetic(self) -> bool {

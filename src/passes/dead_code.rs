@@ -136,8 +136,7 @@ impl DeadCode {
             if u8::from(as_integer | as_float) < USERS_NEEDED[inst.opcode as usize] {
                 continue;
             }
-            if (inst.opcode as u8) < Opcode::Return as u8 || inst.is_pooled() || kept.len() == kept.capacity()
-            {
+            if inst.opcode.is_structure() || inst.is_pooled() || kept.len() == kept.capacity() {
                 return Some(range.start + offset);
             }
             if if inst.ty.is_float() { as_integer } else { as_float } {

@@ -177,7 +177,7 @@ impl Rewriter {
             let Some(index) = range.nth(count) else { break };
             let inst = &code.insts()[index];
             let value = Value::new(index, inst.ty);
-            if (inst.opcode as u8) < Opcode::Return as u8 {
+            if inst.opcode.is_structure() {
                 self.structure(code, value.index(), &mut opened, ir, pass);
                 ir.status()?;
                 continue;

@@ -181,13 +181,7 @@ pub struct GuestProgram {
 impl GuestProgram {
     /// A program with the default launch, which passes everything through if its header says so.
     pub fn new(stage: Stage, code: Vec<u8>) -> Self {
-        Self {
-            stage,
-            code,
-            launch: Launch::default(),
-            passthrough: AttributeMask::from_words([u32::MAX; 8]),
-            handle_slot: 0,
-        }
+        Self { stage, code, launch: Launch::default(), passthrough: AttributeMask::ALL, handle_slot: 0 }
     }
 }
 

@@ -118,15 +118,15 @@ impl Builder {
             (self.u32(offset as u32), self.u32(sign.wrapping_add(1)), self.u32(sign));
         let low = self.iadd(low, displacement);
         let less = Relation::LESS.pack();
-        let carries = self.code.push(Inst::new(Opcode::UCompare, Type::BOOL, less, [low, displacement]));
-        let rest = self.code.push(Inst::new(Opcode::Select, Type::U32, 0, [carries, with_carry, without]));
-        [low, self.code.push(Inst::new(Opcode::IAdd, Type::U32, 0, [high, rest]))]
+        let carries = self.unfolded(Opcode::UCompare, Type::BOOL, less, [low, displacement]);
+        let rest = self.unfolded(Opcode::Select, Type::U32, 0, [carries, with_carry, without]);
+        [low, self.unfolded(Opcode::IAdd, Type::U32, 0, [high, rest])]
     }
 
     /// A global address for the very next instruction, which must access it. Nothing else may use it, as it becomes
     /// an offset in a storage buffer if it can be traced to one.
     pub(crate) fn global_address(&mut self, low: Value, high: Value) -> Value {
-        let address = self.code.push(Inst::new(Opcode::Construct, Type::U32.vector(2), 0, [low, high]));
+        let address = self.unfolded(Opcode::Construct, Type::U32.vector(2), 0, [low, high]);
         self.global_addresses.push(address);
         address
     }

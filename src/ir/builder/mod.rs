@@ -188,7 +188,7 @@ impl Builder {
             (Opcode::Bitcast, &[value]) => self.bitcast(ty, value),
             (Opcode::Construct, _) => self.construct(operands),
             (Opcode::Extract, &[vector]) => self.extract(vector, imm),
-            _ if opcode as u8 <= Opcode::Return as u8 => {
+            _ if has_own_method(opcode) => {
                 self.fail(BuildError::Structure("constants, phis and control flow have methods of their own"))
             }
             _ if operands.len() != opcode.signature().operands.len() => {
@@ -216,7 +216,7 @@ impl Builder {
         insts.reserve(old.len() - start);
         for index in start..old.len() {
             let inst = &old[index];
-            if inst.opcode as u8 <= Opcode::Return as u8 || is_excepted(inst.opcode) || inst.is_pooled() {
+            if has_own_method(inst.opcode) || is_excepted(inst.opcode) || inst.is_pooled() {
                 break;
             }
             let args = inst.args.map(|operand| copies[operand.index()]);
@@ -326,4 +326,10 @@ impl Builder {
         self.error.get_or_insert(error.into());
         Value::NONE
     }
+}
+
+/// Whether [`Builder::instruction`] leaves this opcode to a method that keeps track of the program's structure.
+#[inline(always)]
+const fn has_own_method(opcode: Opcode) -> bool {
+    opcode.is_structure() || matches!(opcode, Opcode::Return)
 }

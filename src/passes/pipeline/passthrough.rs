@@ -64,14 +64,10 @@ impl Rewrite for Passthrough<'_> {
     fn instruction(&mut self, ir: &mut Builder, old: Old) -> Result<Value> {
         match old.inst.opcode {
             Opcode::EmitVertex | Opcode::EndPrimitive => return Ok(Value::NONE),
-            Opcode::Return => self
-                .context
-                .state
-                .input_topology
-                .primitive()
-                .0
-                .iter()
-                .for_each(|&vertex| self.emit_vertex(ir, vertex)),
+            Opcode::Return => {
+                let (vertices, _) = self.context.state.input_topology.primitive();
+                vertices.iter().for_each(|&vertex| self.emit_vertex(ir, vertex));
+            }
             _ => {}
         }
         Ok(self.stored.intercept(ir, old).unwrap_or_else(|| old.copy(ir)))

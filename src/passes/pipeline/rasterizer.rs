@@ -39,8 +39,7 @@ impl<'a> Rasterizer<'a> {
                 None => {
                     host.is_direct3d()
                         && state.sizes_points(info.stores.contains(Attribute::PointSize))
-                        && state.transform_feedback.is_empty()
-                        && info.streams <= 1
+                        && !state.may_record(info.streams)
                 }
             };
         let sets_position = draws_squares

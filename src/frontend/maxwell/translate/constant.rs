@@ -71,15 +71,12 @@ impl Translator<'_> {
     /// A word of the slot that the high half of `segment` picks from `slots`, or zero past their end.
     fn constant_in_segment(&mut self, slots: Range<u8>, segment: Value, offset: Value) -> Value {
         let picks = self.picks(slots.clone(), segment);
-        slots.zip(picks).filter(|&(_, is_picked)| is_picked != Value::NONE).fold(
-            self.ir.u32(0),
-            |word, (slot, is_picked)| {
-                let (ty, candidate) = (self.stage().constant_type(), self.constant_at(slot, offset));
-                self.ir
-                    .tentative(Opcode::Select, ty, 0, [is_picked, candidate.view(ty), word.view(ty)])
-                    .view(Type::U32)
-            },
-        )
+        let (ty, mut word) = (self.stage().constant_type(), self.ir.u32(0));
+        for (slot, is_picked) in slots.zip(picks).filter(|&(_, is_picked)| is_picked != Value::NONE) {
+            let candidate = self.constant_at(slot, offset);
+            word = self.ir.tentative(Opcode::Select, ty, 0, [is_picked, candidate.view(ty), word.view(ty)]);
+        }
+        word.view(Type::U32)
     }
 
     /// Whether `segment` picks each of `slots`, for those that it can. The words of a vector share the answer.

@@ -190,10 +190,7 @@ fn half(ir: &mut Builder, form: Form, word: Value, high: bool, signed: bool) -> 
         None => {
             let (opcode, operand) = if high { (Opcode::UShr, 16) } else { (Opcode::And, 0xffff) };
             let operands = [word, ir.u32(operand)];
-            match form.contains(Form::SHIFT_PRODUCT) {
-                true => ir.instruction(opcode, U32, 0, &operands),
-                false => ir.unfolded(opcode, U32, 0, operands),
-            }
+            operation(ir, form, opcode, operands)
         }
     }
 }
